@@ -1,0 +1,1 @@
+"""Corpus readers, demo voices and channel simulation."""

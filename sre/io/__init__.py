@@ -1,0 +1,1 @@
+"""Files: tables, audio, lists, data directories, trials and models."""

@@ -1,0 +1,1 @@
+"""Speaker models, extractors and back ends."""

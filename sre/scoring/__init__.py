@@ -1,0 +1,1 @@
+"""Cohort normalisation, fusion and calibration."""
