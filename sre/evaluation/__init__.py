@@ -1,1 +1,7 @@
-"""Metrics, plots and reports."""
+"""Metrics, identification, intervals, plots and the report."""
+
+from sre.evaluation.identification import Identification
+from sre.evaluation.metrics import Detection
+from sre.evaluation.operating_points import CSLP, NAMED_POINTS, SRE08, SRE10, OperatingPoint
+
+__all__ = ["CSLP", "NAMED_POINTS", "SRE08", "SRE10", "Detection", "Identification", "OperatingPoint"]

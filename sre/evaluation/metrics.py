@@ -1,0 +1,128 @@
+"""Verification metrics. A trial is accepted when its score is at least the threshold, so ties move together."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sre.arrays import Floats, Ints, Mask
+from sre.errors import InputError
+from sre.evaluation.operating_points import OperatingPoint
+
+SCORES_PER_BLOCK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Hull:
+    """The vertices of the ROC's convex hull, from accepting every trial to rejecting every trial."""
+
+    thresholds: Floats
+    p_miss: Floats
+    p_fa: Floats
+
+
+class Detection:
+    """The figures of one list of scored trials. Rates are fractions, and costs are normalised."""
+
+    def __init__(self, scores: Floats, is_target: Mask) -> None:
+        self.targets = scores[is_target].astype(np.float64, copy=False)
+        self.nontargets = scores[~is_target].astype(np.float64, copy=False)
+        if not len(self.targets) or not len(self.nontargets):
+            raise InputError(
+                f"error rates need both kinds of trial, but there are {len(self.targets)} target and "
+                f"{len(self.nontargets)} nontarget trials"
+            )
+        self.targets.sort()
+        self.nontargets.sort()
+
+    def error_counts(self, thresholds: Floats) -> tuple[Ints, Ints]:
+        """Misses and false alarms at each threshold."""
+        misses = np.searchsorted(self.targets, thresholds)
+        return misses, len(self.nontargets) - np.searchsorted(self.nontargets, thresholds)
+
+    def error_rates(self, thresholds: Floats) -> tuple[Floats, Floats]:
+        misses, false_alarms = self.error_counts(thresholds)
+        return misses / len(self.targets), false_alarms / len(self.nontargets)
+
+    @cached_property
+    def hull(self) -> Hull:
+        # Raising a threshold to the next target score adds no miss, so only those scores can be vertices.
+        distinct = self.targets[np.append(True, self.targets[1:] > self.targets[:-1])]
+        useful = distinct[1:] if distinct[0] <= self.nontargets[0] else distinct  # else it repeats accept-all
+        thresholds = np.concatenate([[-np.inf], useful, [np.inf]])
+        thresholds = thresholds[_convex_corners(*self.error_counts(thresholds))]
+        return Hull(thresholds, *self.error_rates(thresholds))
+
+    def eer(self) -> float:
+        return float(hull_eer(self.hull.p_miss[None], self.hull.p_fa[None])[0])
+
+    def min_dcf(self, point: OperatingPoint) -> float:
+        return float(point.cost(self.hull.p_miss, self.hull.p_fa).min())
+
+    def best_threshold(self, point: OperatingPoint) -> float:
+        """A finite threshold of minimum cost, midway between the scores on either side of it."""
+        vertex = self.hull.thresholds[np.argmin(point.cost(self.hull.p_miss, self.hull.p_fa))]
+        if vertex == -np.inf:
+            return float(min(self.targets[0], self.nontargets[0]) - 1)
+        below = max(
+            scores[: np.searchsorted(scores, vertex)][-1:].max(initial=-np.inf)
+            for scores in (self.targets, self.nontargets)
+        )
+        return float(below + 1 if vertex == np.inf else (below + vertex) / 2)
+
+    def actual_dcf(self, point: OperatingPoint, threshold: float | None = None) -> float:
+        """The cost at a threshold; by default the Bayes threshold, which takes scores as log-likelihood ratios."""
+        return float(point.cost(*self.error_rates(np.array([point.threshold if threshold is None else threshold])))[0])
+
+    def cllr(self) -> float:
+        """The cost, in bits, of taking the scores as natural-log likelihood ratios."""
+        return (_mean_softplus(self.targets, -1) + _mean_softplus(self.nontargets, 1)) / (2 * math.log(2))
+
+    def min_cllr(self) -> float:
+        """Cllr after the best monotonic calibration. Each edge of the hull is one pool of adjacent violators."""
+        shares = np.stack([np.diff(self.hull.p_miss), -np.diff(self.hull.p_fa)])
+        shares = shares[:, (shares > 0).all(axis=0)]
+        return float((shares * np.log2(shares.sum(axis=0) / shares)).sum() / 2)
+
+
+def hull_eer(p_miss: Floats, p_fa: Floats) -> Floats:
+    """Where the convex hull of each row's ROC points crosses p_miss = p_fa. Rows run from (0, 1) to (1, 0)."""
+    rows = np.arange(len(p_miss))
+    gap = p_miss - p_fa
+    # Start from a chord across the diagonal, and swap one end for the point furthest below it until none is.
+    high = np.argmax(gap >= 0, axis=1)
+    low = high - 1
+    eer = np.empty(len(rows))
+    while len(rows):
+        rise = p_miss[rows, high] - p_miss[rows, low]
+        fall = p_fa[rows, low] - p_fa[rows, high]
+        prior = (fall / (rise + fall))[:, None]
+        # At this prior, every point of the chord has the error rate of its crossing with the diagonal.
+        error = p_fa[rows] + prior * gap[rows]
+        eer[rows] = p_fa[rows, low] + prior[:, 0] * gap[rows, low]
+        furthest = np.argmin(error, axis=1)
+        below = error[np.arange(len(rows)), furthest] < eer[rows] - 1e-12
+        beyond = gap[rows, furthest] >= 0
+        low, high = np.where(beyond, low, furthest)[below], np.where(beyond, furthest, high)[below]
+        rows = rows[below]
+    return np.maximum(eer, 0)
+
+
+def _convex_corners(misses: Ints, false_alarms: Ints) -> Ints:
+    """The points of an ROC that are vertices of its convex hull. Counts keep the arithmetic exact."""
+    kept = np.arange(len(misses))
+    while True:
+        rise, fall = np.diff(misses[kept]), -np.diff(false_alarms[kept])
+        convex = fall[:-1] * rise[1:] > fall[1:] * rise[:-1]
+        if convex.all():
+            return kept
+        kept = kept[np.concatenate([[True], convex, [True]])]
+
+
+def _mean_softplus(scores: Floats, sign: int) -> float:
+    total = 0.0
+    for start in range(0, len(scores), SCORES_PER_BLOCK):
+        block = sign * scores[start : start + SCORES_PER_BLOCK]
+        total += float(np.maximum(block, 0).sum() + np.log(1 + np.exp(-np.abs(block))).sum())
+    return total / len(scores)

@@ -1,0 +1,258 @@
+"""Trial lists (`model test [target|nontarget]`) and score lists (`model test score`)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sre.arrays import Floats, Ints, Mask
+from sre.errors import InputError, first_few
+from sre.io.columns import Block, Vocabulary, read_blocks, write_block
+from sre.io.lists import file_of
+from sre.io.streams import open_output
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+LABELS = ("nontarget", "target")
+ROWS_PER_WRITE = 1 << 16
+ROWS_PER_LOOKUP = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Trial i compares models[model_index[i]] with tests[test_index[i]]."""
+
+    models: list[str]
+    tests: list[str]
+    model_index: Ints
+    test_index: Ints
+    is_target: Mask | None = None
+
+    def __len__(self) -> int:
+        return len(self.model_index)
+
+    def take(self, rows: Mask | Ints | slice) -> Trials:
+        """Some of the trials. `models` and `tests` stay whole, so that arrays in their order remain valid."""
+        is_target = None if self.is_target is None else self.is_target[rows]
+        return Trials(self.models, self.tests, self.model_index[rows], self.test_index[rows], is_target)
+
+    def name(self, row: int) -> str:
+        return f"{self.models[self.model_index[row]]} {self.tests[self.test_index[row]]}"
+
+
+def read_trials(name: str | Path) -> Trials:
+    """A trial list; `is_target` is None if it has no third column."""
+    trials, is_target, lines = _read_list(name, (2, 3), "model test target|nontarget", _parse_labels)
+    _refuse_duplicates(name, trials, lines)
+    return replace(trials, is_target=is_target if len(trials) else np.zeros(0, bool))
+
+
+def read_scored(name: str | Path) -> tuple[Trials, Floats]:
+    """A score list, in its own order."""
+    scored, scores, lines = _read_list(name, (3,), "model test score", _parse_scores)
+    _refuse_duplicates(name, scored, lines)
+    return scored, np.zeros(0) if scores is None else scores
+
+
+def read_scores(name: str | Path, trials: Trials) -> Floats:
+    """The score of each trial. The list may be in any order and may hold other trials too."""
+    scored, scores = read_scored(name)
+    return scores[require_rows(trials, scored, name)]
+
+
+def require_rows(trials: Trials, scored: Trials, name: str | Path) -> Ints:
+    """The row of each trial in the score list `name`, which must hold them all."""
+    rows = join(trials, scored)
+    missing = np.flatnonzero(rows < 0)
+    if len(missing):
+        raise InputError(
+            f"{name}: no score for {len(missing)} of {len(trials)} trials "
+            f"({first_few([trials.name(row) for row in missing[:6]])}); score the whole trial list"
+        )
+    return rows
+
+
+def join(trials: Trials, other: Trials) -> Ints:
+    """The row in `other` of each trial, or -1."""
+    models, tests = _positions(trials.models, other.models), _positions(trials.tests, other.tests)
+    if (
+        len(other) >= len(trials)
+        and np.array_equal(models[trials.model_index], other.model_index[: len(trials)])
+        and np.array_equal(tests[trials.test_index], other.test_index[: len(trials)])
+    ):
+        return np.arange(len(trials), dtype=np.int32)
+    rows = np.full(len(trials), -1, np.int32)
+    if not len(other):
+        return rows
+    # Unknown ids have the position after the last, so their keys match nothing.
+    stride = len(other.tests) + 1
+    keys, key_rows = _sort_with_rows(_pair_keys(other.model_index, other.test_index, stride))
+    for part in _slices(len(trials), ROWS_PER_LOOKUP):
+        # Sorted queries walk the table once; unsorted ones would miss the cache at every step.
+        wanted, wanted_rows = _sort_with_rows(
+            _pair_keys(models[trials.model_index[part]], tests[trials.test_index[part]], stride)
+        )
+        places = np.searchsorted(keys[:-1], wanted)
+        rows[part][wanted_rows] = np.where(keys[places] == wanted, key_rows[places], -1)
+    return rows
+
+
+def write_trials(name: str | Path, trials: Trials) -> None:
+    import pyarrow as pa
+
+    labels, is_target = pa.array(LABELS), trials.is_target
+    _write_list(name, trials, lambda part: [] if is_target is None else [labels.take(is_target[part].astype(np.int8))])
+
+
+def write_scores(name: str | Path, trials: Trials, scores: Floats) -> None:
+    """Write each score with the fewest digits that identify its float32 value."""
+    if len(scores) != len(trials):
+        raise ValueError(f"{len(scores)} scores for {len(trials)} trials")
+    for row in np.flatnonzero(~(np.abs(scores) <= np.finfo(np.float32).max))[:1]:
+        raise InputError(f"{name}: trial {trials.name(row)} scored {scores[row]}; check its model and its test")
+    _write_list(name, trials, lambda part: [format_scores(scores[part])])
+
+
+def format_scores(scores: Floats) -> pa.Array:
+    import pyarrow as pa
+
+    return pa.array(scores.astype(np.float32) + np.float32(0)).cast(pa.string())  # the sum turns -0 into 0
+
+
+def _write_list(name: str | Path, trials: Trials, values: Callable[[slice], list[pa.Array]]) -> None:
+    import pyarrow as pa
+
+    models, tests = pa.array(trials.models, pa.string()), pa.array(trials.tests, pa.string())
+    with open_output(name) as stream:
+        for part in _slices(len(trials), ROWS_PER_WRITE):
+            ids = [models.take(trials.model_index[part]), tests.take(trials.test_index[part])]
+            write_block(stream, ids + values(part))
+
+
+LineNumbers = list[range | Ints]
+
+
+def _read_list(
+    name: str | Path, widths: Sequence[int], form: str, parse: Callable[[str | Path, Block], NDArray[Any]]
+) -> tuple[Trials, NDArray[Any] | None, LineNumbers]:
+    models, tests = Vocabulary(), Vocabulary()
+    # A bytearray grows in place, where joining blocks at the end would need the memory twice.
+    model_bytes, test_bytes, value_bytes = bytearray(), bytearray(), bytearray()
+    lines: LineNumbers = []
+    value_type = None
+    for block in read_blocks(file_of(name), widths, form):
+        model_bytes += models.encode(block.columns[0]).data
+        test_bytes += tests.encode(block.columns[1]).data
+        if len(block.columns) == 3:
+            values = parse(name, block)
+            value_bytes += values.data
+            value_type = values.dtype
+        lines.append(block.line_numbers)
+    model_index, test_index = np.frombuffer(model_bytes, np.int32), np.frombuffer(test_bytes, np.int32)
+    trials = Trials(
+        _decode(name, models, model_index, lines), _decode(name, tests, test_index, lines), model_index, test_index
+    )
+    return trials, None if value_type is None else np.frombuffer(value_bytes, value_type), lines
+
+
+def _parse_labels(name: str | Path, block: Block) -> Mask:
+    encoded = block.columns[2].dictionary_encode()
+    spellings = [label.decode(errors="replace") for label in encoded.dictionary.to_pylist()]
+    codes = encoded.indices.to_numpy()
+    for code, label in enumerate(spellings):
+        if label.lower() not in LABELS:
+            line = block.line_numbers[int(np.argmax(codes == code))]
+            raise InputError(f"{name}, line {line}: unknown label '{label}'; write target or nontarget")
+    return np.array([label.lower() == "target" for label in spellings]).take(codes)
+
+
+def _parse_scores(name: str | Path, block: Block) -> Floats:
+    column = block.columns[2]
+    scores = _finite_numbers(column)
+    if scores is not None:
+        return scores
+    good, bad = 0, len(column)  # pyarrow does not say which value it refused, so bisect
+    while bad - good > 1:
+        middle = (good + bad) // 2
+        good, bad = (good, middle) if _finite_numbers(column[good:middle]) is None else (middle, bad)
+    raise InputError(
+        f"{name}, line {block.line_numbers[good]}: the score '{column[good].as_py().decode(errors='replace')}' is "
+        "not a finite number; write every line as `model test score`, with a decimal point"
+    )
+
+
+def _finite_numbers(column: pa.Array) -> Floats | None:
+    import pyarrow as pa
+
+    try:
+        numbers = column.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def _decode(name: str | Path, vocabulary: Vocabulary, index: Ints, lines: LineNumbers) -> list[str]:
+    ids = vocabulary.values.to_pylist()
+    try:
+        return [raw.decode() for raw in ids]
+    except UnicodeDecodeError as error:
+        line = _line_of(int(np.argmax(index == ids.index(error.object))), lines)
+        raise InputError(f"{name}, line {line}: this is not UTF-8 text; save the list as UTF-8") from None
+
+
+def _refuse_duplicates(name: str | Path, trials: Trials, lines: LineNumbers) -> None:
+    keys = _pair_keys(trials.model_index, trials.test_index, len(trials.tests))
+    keys.sort()
+    for place in np.flatnonzero(keys[1:] == keys[:-1])[:1]:
+        model, test = divmod(keys[place], len(trials.tests))
+        first, second = np.flatnonzero((trials.model_index == model) & (trials.test_index == test))[:2]
+        raise InputError(
+            f"{name}, line {_line_of(second, lines)}: the trial {trials.name(first)} is already on line "
+            f"{_line_of(first, lines)}; list each trial once"
+        )
+
+
+def _line_of(row: int, lines: LineNumbers) -> int:
+    for numbers in lines:
+        if row < len(numbers):
+            break
+        row -= len(numbers)
+    return int(numbers[row])
+
+
+def _positions(names: list[str], among: list[str]) -> Ints:
+    position = {name: index for index, name in enumerate(among)}
+    return np.array([position.get(name, len(among)) for name in names], np.int32)
+
+
+def _pair_keys(model_index: Ints, test_index: Ints, stride: int) -> Ints:
+    keys = model_index.astype(np.int64)
+    keys *= stride
+    keys += test_index
+    return keys
+
+
+def _sort_with_rows(keys: Ints) -> tuple[Ints, Ints]:
+    """The keys in rising order, and the row that each came from. Overwrites its argument."""
+    row_bits = len(keys).bit_length()
+    if int(keys.max()).bit_length() + row_bits > 63:
+        order = np.argsort(keys)
+        return keys[order], order
+    # Sorting values is several times faster than argsort, so each key carries its row in its low bits.
+    rows = np.arange(len(keys), dtype=np.int32)
+    keys <<= row_bits
+    keys |= rows
+    keys.sort()
+    np.bitwise_and(keys, (1 << row_bits) - 1, out=rows, casting="unsafe")
+    keys >>= row_bits
+    return keys, rows
+
+
+def _slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
