@@ -1,0 +1,32 @@
+"""Copy a table of matrices or vectors, to change its format or to cut ranges out of it."""
+
+import logging
+from typing import Annotated
+
+from sre.cli import program, progress
+from sre.errors import InputError
+from sre.io.fingerprints import fingerprint_of, table_fingerprint
+from sre.io.tables import TableWriter, read_table
+
+log = logging.getLogger("sre")
+
+
+@program
+def main(
+    feats_rspecifier: str,
+    feats_wspecifier: str,
+    *,
+    compress: Annotated[bool, "Write matrices in Kaldi's lossy compressed form"] = False,
+    fingerprint: Annotated[str, "Mark a table from another toolkit with this name for its source"] = "",
+) -> None:
+    mark = fingerprint_of("outside", fingerprint) if fingerprint else table_fingerprint(feats_rspecifier)
+    with TableWriter(feats_wspecifier, mark, compress) as writer:
+        for key, array in progress(read_table(feats_rspecifier)):
+            writer.write(key, array)
+        if not writer.keys:
+            raise InputError(f"{feats_rspecifier} is empty; check the stage that made it")
+    log.info("Copied %d records", len(writer.keys))
+
+
+if __name__ == "__main__":
+    main()

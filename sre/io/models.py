@@ -1,0 +1,130 @@
+"""Model files: a dataclass in a safetensors file, with its kind, its format version and its lineage."""
+
+import dataclasses
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+import xxhash
+
+from sre.errors import InputError
+from sre.io.fingerprints import check_fingerprint
+from sre.io.streams import Name, open_file, open_output
+
+Model = TypeVar("Model", covariant=True)
+
+FORMAT_VERSION = 1
+_METADATA_KEY = "sre"
+
+
+@dataclasses.dataclass(frozen=True)
+class Header:
+    path: Path
+    kind: str
+    fingerprint: str  # A digest of the whole content, so also a checksum.
+    built_on: str  # The fingerprint of the table that the model reads.
+
+    def check_input(self, rspecifier: str) -> None:
+        """Refuse a table that was made with another front end or model than this model was trained on."""
+        check_fingerprint(rspecifier, self.built_on, self.path)
+
+    def check_output(self, rspecifier: str) -> None:
+        """Refuse a table that this model did not make."""
+        check_fingerprint(rspecifier, self.fingerprint, self.path)
+
+
+@dataclasses.dataclass(frozen=True)
+class Stored(Header, Generic[Model]):
+    model: Model
+
+
+def save_model(path: Name, model: Any, built_on: str) -> str:
+    """Write the model, and return its fingerprint."""
+    arrays: dict[str, np.ndarray] = {}
+    record = {"format_version": FORMAT_VERSION, "built_on": built_on, "model": _encode(model, "model", arrays)}
+    fingerprint = _digest(record, arrays)
+    metadata = {_METADATA_KEY: json.dumps({**record, "fingerprint": fingerprint})}
+    with open_output(path) as stream:
+        stream.write(safetensors.numpy.save(arrays, metadata))
+    return fingerprint
+
+
+def read_header(path: Name) -> Header:
+    with _opened(path) as (_, record):
+        return Header(Path(path), record["model"]["kind"], record["fingerprint"], record["built_on"])
+
+
+def load_model(path: Name, *classes: type[Model]) -> Stored[Model]:
+    """Read a model that is of one of these classes."""
+    with _opened(path) as (file, record):
+        kind, wanted = record["model"]["kind"], [_kind(option) for option in classes]
+        if kind not in wanted:
+            raise InputError(f"{path} holds a model of kind {kind}, but {' or '.join(wanted)} is needed here")
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        fingerprint = record.pop("fingerprint")
+        if fingerprint != _digest(record, arrays):
+            raise ValueError("its checksum is wrong")
+        model = _decode(record["model"], list(classes), arrays)
+    return Stored(Path(path), kind, fingerprint, record["built_on"], model)
+
+
+@contextmanager
+def _opened(path: Name) -> Iterator[tuple[Any, dict[str, Any]]]:
+    open_file(path).close()  # For its clear error.
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            record = json.loads(file.metadata()[_METADATA_KEY])
+            if record["format_version"] > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {record['format_version']}; upgrade sre to read it")
+            yield file, record
+    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, OSError) as error:
+        raise InputError(f"{path} is cut short, damaged or not a model file ({error}); make it again") from None
+
+
+def _digest(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:
+    digest = xxhash.xxh3_128(json.dumps(record, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def _kind(model: Any) -> str:
+    return str(getattr(model, "kind", ""))
+
+
+def _encode(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, np.ndarray):
+        if not np.isfinite(value).all():
+            raise InputError(f"training gave values that are not finite ({name}); check the training data")
+        arrays[name] = np.require(value, requirements="C")
+        return {"array": name}
+    if dataclasses.is_dataclass(value):
+        fields = {
+            f.name: _encode(getattr(value, f.name), f"{name}.{f.name}", arrays) for f in dataclasses.fields(value)
+        }
+        return {"kind": _kind(type(value)), "fields": fields}
+    if isinstance(value, tuple | list):
+        return [_encode(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, classes: list[Any], arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(item, classes, arrays) for item in value)
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    chosen = {_kind(option): option for option in classes}[value["kind"]]
+    hints = get_type_hints(chosen)
+    return chosen(**{name: _decode(item, _classes_in(hints[name]), arrays) for name, item in value["fields"].items()})
+
+
+def _classes_in(hint: Any) -> list[Any]:
+    return [hint] if dataclasses.is_dataclass(hint) else [found for arg in get_args(hint) for found in _classes_in(arg)]

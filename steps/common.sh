@@ -1,0 +1,138 @@
+# shellcheck shell=bash
+# What all steps share: strict mode, --nj and --cmd, launching jobs, and resuming. Source it first.
+
+set -euo pipefail
+shopt -s inherit_errexit
+
+if [ -z "${SRE_STAGE:-}" ]; then # A recipe has done this already.
+  # shellcheck source=/dev/null
+  . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+fi
+export SRE_REQUIRE_FINGERPRINTS=1
+
+nj=${SRE_NJ:-$(nproc)}
+cmd=${SRE_CMD:-run.pl}
+# shellcheck disable=SC2034
+all_sets="train dev_enroll dev_test eval_enroll eval_test"
+
+# The comment at the top of a step is its --help.
+# shellcheck disable=SC2034
+help_message=$(sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0")
+
+log() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+die() {
+  log "error: $*"
+  exit 1
+}
+
+usage() {
+  printf '%s\n' "$help_message" >&2
+  exit 1
+}
+
+# make_dir DIR: create it, and print its absolute path, which is what scp files need.
+make_dir() {
+  mkdir -p -- "$1"
+  realpath -s -- "$1"
+}
+
+# jobs_for COUNT LEAST: the number of jobs, at most $nj, that gives each at least LEAST of the COUNT items.
+jobs_for() {
+  local jobs=$(($1 / $2))
+  echo $((jobs < 1 ? 1 : jobs > nj ? nj : jobs))
+}
+
+# threads: for work that stays in one process. Capped, since on a cluster $nj is far above a node's cores.
+threads() { echo $((nj > 4 ? 4 : nj)); }
+
+# launch [--OPTION VALUE]... [JOB=1:N] LOG COMMAND...: run through $cmd. Launchers hand their arguments to a shell,
+# so each is encoded as a word that any launcher passes on untouched. Only | and && keep their meaning.
+launch() {
+  local launcher words=() word
+  read -ra launcher <<<"$cmd"
+  while [[ $1 == --* ]]; do
+    launcher+=("$1" "$2")
+    shift 2
+  done
+  if [[ $1 == JOB=* ]]; then
+    launcher+=("$1")
+    shift
+  fi
+  for word in "${@:2}"; do
+    if [[ ! $word =~ ^([[:alnum:]_./:,=+-]+|\||&&)$ ]]; then
+      word=${word//\\/\\\\} word=${word//\'/\\x27} word=${word// /\\x20}
+      word=${word//$'\t'/\\t} word="\$'${word//$'\n'/\\n}'"
+    fi
+    words+=("$word")
+  done
+  "${launcher[@]}" "$1" "${words[@]}"
+}
+
+# Resuming. A stamp file records the settings, inputs and outputs of a finished piece of work:
+#
+#   if stale STAMP "SETTINGS" INPUT... -- OUTPUT...; then
+#     ...
+#     finished STAMP
+#   fi
+#
+# Inputs and outputs are files, which need not exist, or directories, which stand for the files directly in them. An
+# scp file stands for its archives too. STAMP.work is a directory for checkpoints: it survives an interruption only
+# while the settings and inputs stay the same, and `finished` removes it.
+#
+# Recipes set SRE_RESUME to `force` for the stage that --stage names, and to `check` for those before it.
+declare -A stamp_inputs stamp_outputs
+
+stale() {
+  local stamp=$1 settings=$2 inputs=() state
+  shift 2
+  while [ "$1" != -- ]; do
+    inputs+=("$1")
+    shift
+  done
+  shift
+  state="settings: $settings"$'\n'$(file_states "${inputs[@]}")
+  if [[ ${SRE_RESUME:-} != force && -f $stamp && $(<"$stamp") == "$state"$'\noutputs:\n'"$(file_states "$@")" ]]; then
+    [ -n "${SRE_STAGE:-}" ] || log "$1 is up to date"
+    return 1
+  fi
+  [[ ${SRE_RESUME:-} != check ]] ||
+    die "stage $SRE_STAGE is missing or out of date ($1); run without --stage, or with --stage ${SRE_STAGE%% *}"
+  if [[ ${SRE_RESUME:-} == force || ! -f $stamp.work/inputs || $(<"$stamp.work/inputs") != "$state" ]]; then
+    rm -rf -- "$stamp.work"
+  fi
+  # `set -e` is off in a condition, which is where this function runs.
+  { rm -f -- "$stamp" && mkdir -p -- "$stamp.work" && printf '%s\n' "$state" >"$stamp.work/inputs"; } ||
+    die "cannot write $stamp.work; is the disk full?"
+  stamp_inputs[$stamp]=$state
+  stamp_outputs[$stamp]=$(printf '%s\n' "$@")
+}
+
+finished() {
+  local stamp=$1 outputs
+  mapfile -t outputs <<<"${stamp_outputs[$stamp]}"
+  printf '%s\noutputs:\n%s\n' "${stamp_inputs[$stamp]}" "$(file_states "${outputs[@]}")" >"$stamp.work/stamp"
+  mv -- "$stamp.work/stamp" "$stamp"
+  rm -rf -- "$stamp.work"
+  [ -z "${SRE_WORK_LOG:-}" ] || printf '%s\n' "$stamp" >>"$SRE_WORK_LOG"
+}
+
+# Small files by content, so that saving a config unchanged redoes nothing; large ones by size and time.
+file_states() {
+  local file present=() archives=()
+  for file; do
+    [[ $file == /* ]] || file=$PWD/$file
+    [ -e "$file" ] || continue
+    present+=("$file")
+    if [[ $file == *.scp ]]; then
+      mapfile -t -O ${#archives[@]} archives < <(
+        awk 'sub(/:[0-9]+(\[.*\])?$/, "") && sub(/^[^ \t]+[ \t]+/, "") && !seen[$0]++' "$file"
+      )
+    fi
+  done
+  if [ ${#present[@]} -gt 0 ]; then
+    find -L "${present[@]}" "${archives[@]}" -maxdepth 1 -type f \
+      \( -size -4096k -exec sha1sum {} + -o -printf '%s %T@ %p\n' \) 2>&1 | sort || true
+  fi
+  echo "${#present[@]} of $#"
+}
