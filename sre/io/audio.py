@@ -1,0 +1,128 @@
+"""Recordings as arrays."""
+
+import logging
+import tempfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import soxr
+
+from sre.arrays import Floats
+from sre.errors import InputError
+from sre.io.decoding import BLOCK_FRAMES, Decoder, decode, decode_file, is_stream, spool_wav_record
+from sre.io.lists import read_map
+from sre.io.matrices import read_key
+from sre.io.specifiers import parse_rspecifier
+from sre.io.streams import open_input
+from sre.io.tables import WHOLE, Part
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Audio:
+    """Float32 samples, [channels, n], on the int16 scale."""
+
+    samples: Floats
+    rate: int
+
+    @property
+    def seconds(self) -> float:
+        return self.samples.shape[1] / self.rate
+
+
+def read_audio(source: str | Path, rate: int | None = None) -> Audio:
+    """Decode a file or, for a `str` that ends in `|`, a shell command's output.
+
+    With `rate`, blocks are resampled as they are decoded, so the recording is never held at its own rate.
+    """
+    with decode(source) as decoder:
+        return _read_decoded(decoder, rate)
+
+
+def _read_decoded(decoder: Decoder, rate: int | None = None) -> Audio:
+    return _gather(decoder.blocks(), decoder.channels, decoder.frames or 0, decoder.rate, rate or decoder.rate)
+
+
+def resample(audio: Audio, rate: int) -> Audio:
+    if rate == audio.rate:
+        return audio
+    channels, frames = audio.samples.shape
+    blocks = (audio.samples[:, start : start + BLOCK_FRAMES].T for start in range(0, frames, BLOCK_FRAMES))
+    return _gather(blocks, channels, frames, audio.rate, rate)
+
+
+def probe_seconds(source: str | Path) -> float | None:
+    """The duration that a file's header states; None for a command or a file that states none.
+
+    A missing, unreadable or truncated file is an error, as far as that shows without decoding it all.
+    """
+    if is_stream(source):
+        return None
+    with decode(source) as decoder:
+        decoder.check_ending()
+        return None if decoder.frames is None else decoder.frames / decoder.rate
+
+
+def read_wav_table(wav_rspecifier: str, part: Part = WHOLE, rate: int | None = None) -> Iterator[tuple[str, Audio]]:
+    """The recordings of a wav.scp or of a Kaldi archive of WAV files, in order.
+
+    Bad recordings are listed together in one error at the end; the specifier's flag `p` skips them instead.
+    """
+    specifier = parse_rspecifier(wav_rspecifier)
+    failures = []
+    for position, (key, source) in enumerate(
+        read_map(specifier.name, rest=True).items() if specifier.is_scp else _archive_records(specifier.name)
+    ):
+        if not part.holds(position):
+            continue
+        try:
+            with decode(source) if isinstance(source, str) else decode_file(source, "its record") as decoder:
+                audio = _read_decoded(decoder, rate)
+        except InputError as error:
+            failures.append(f"key {key}: {error}")
+        else:
+            yield key, audio
+    if failures:
+        listing = "\n  ".join([f"{specifier.name}: {len(failures)} recording(s) cannot be read:", *failures])
+        if not specifier.permissive:
+            raise InputError(listing)
+        log.warning("Skipping, as the flag p allows: %s", listing)
+
+
+def _archive_records(name: str) -> Iterator[tuple[str, IO[bytes]]]:
+    with open_input(name) as stream:
+        while True:
+            try:
+                key = read_key(stream)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            if key is None:
+                return
+            with tempfile.TemporaryFile() as record:
+                spool_wav_record(stream, record)
+                yield key, record
+
+
+def _resampled(blocks: Iterable[Floats], channels: int, old_rate: int, rate: int) -> Iterator[Floats]:
+    stream = soxr.ResampleStream(old_rate, rate, channels)
+    for block in blocks:
+        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
+    yield stream.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+
+
+def _gather(blocks: Iterable[Floats], channels: int, expected_frames: int, old_rate: int, rate: int) -> Audio:
+    samples = np.empty((channels, -(-expected_frames * rate // old_rate)), np.float32)
+    done = 0
+    for block in blocks if rate == old_rate else _resampled(blocks, channels, old_rate, rate):
+        end = done + len(block)
+        if end > samples.shape[1]:
+            filled, samples = samples[:, :done], np.empty((channels, 2 * end), np.float32)
+            samples[:, :done] = filled
+            del filled
+        samples[:, done:end] = block.T
+        done = end
+    return Audio(samples[:, :done], rate)
