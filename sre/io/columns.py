@@ -6,15 +6,14 @@ import codecs
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sre.arrays import Ints
 from sre.errors import InputError
-from sre.io.streams import open_input
+from sre.io.streams import Name, Stream, open_input
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,7 +46,7 @@ class Vocabulary:
         return encoded.indices.to_numpy()
 
 
-def read_blocks(name: str | Path, widths: Sequence[int], form: str) -> Iterator[Block]:
+def read_blocks(name: Name, widths: Sequence[int], form: str) -> Iterator[Block]:
     """The columns of a list, as bytes. All lines have the first line's number of fields, which is one of `widths`."""
     next_line, width = 1, 0
     with open_input(name) as stream:
@@ -73,7 +72,7 @@ def read_blocks(name: str | Path, widths: Sequence[int], form: str) -> Iterator[
                 yield Block(columns, line_numbers)
 
 
-def _rest_of_line(stream: BinaryIO, name: str | Path) -> bytes:
+def _rest_of_line(stream: Stream, name: Name) -> bytes:
     rest = stream.readline(MAX_LINE_BYTES)
     if len(rest) == MAX_LINE_BYTES:
         raise InputError(f"{name}: a line is longer than {MAX_LINE_BYTES} bytes; is this a list?")
@@ -101,7 +100,7 @@ def _split_fields(text: bytes, width: int) -> list[pa.Array]:
     return columns if all(np.diff(_offsets(column)).all() for column in columns) else []
 
 
-def _tidy(lines: list[list[bytes]], first_line: int, width: int, name: str | Path, form: str) -> tuple[bytes, Ints]:
+def _tidy(lines: list[list[bytes]], first_line: int, width: int, name: Name, form: str) -> tuple[bytes, Ints]:
     """The lines with single spaces and without the blank ones, and where each stood in the file."""
     fields = np.fromiter(map(len, lines), np.int32, len(lines))
     for row in np.flatnonzero((fields != width) & (fields != 0))[:1]:
@@ -117,8 +116,8 @@ def _offsets(column: pa.Array) -> NDArray[Any]:
     return np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
 
 
-def write_block(stream: BinaryIO, columns: Sequence[pa.Array | str]) -> None:
-    """Write a line for each row of the string columns. A str stands for a constant column."""
+def write_block(stream: Stream, columns: Sequence[pa.Array]) -> None:
+    """Write a line for each row of the string columns."""
     import pyarrow.compute as pc
 
     # pyarrow's CSV writer refuses unquoted values that hold a quotation mark, and ids may.

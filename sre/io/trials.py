@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError, first_few
 from sre.io.columns import Block, Vocabulary, read_blocks, write_block
 from sre.io.lists import file_of
-from sre.io.streams import open_output
+from sre.io.streams import Name, open_output
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -46,28 +45,23 @@ class Trials:
         return f"{self.models[self.model_index[row]]} {self.tests[self.test_index[row]]}"
 
 
-def read_trials(name: str | Path) -> Trials:
+def read_trials(name: Name) -> Trials:
     """A trial list; `is_target` is None if it has no third column."""
     trials, is_target, lines = _read_list(name, (2, 3), "model test target|nontarget", _parse_labels)
     _refuse_duplicates(name, trials, lines)
     return replace(trials, is_target=is_target if len(trials) else np.zeros(0, bool))
 
 
-def read_scored(name: str | Path) -> tuple[Trials, Floats]:
+def read_scored(name: Name) -> tuple[Trials, Floats]:
     """A score list, in its own order."""
     scored, scores, lines = _read_list(name, (3,), "model test score", _parse_scores)
     _refuse_duplicates(name, scored, lines)
     return scored, np.zeros(0) if scores is None else scores
 
 
-def read_scores(name: str | Path, trials: Trials) -> Floats:
+def read_scores(name: Name, trials: Trials) -> Floats:
     """The score of each trial. The list may be in any order and may hold other trials too."""
     scored, scores = read_scored(name)
-    return scores[require_rows(trials, scored, name)]
-
-
-def require_rows(trials: Trials, scored: Trials, name: str | Path) -> Ints:
-    """The row of each trial in the score list `name`, which must hold them all."""
     rows = join(trials, scored)
     missing = np.flatnonzero(rows < 0)
     if len(missing):
@@ -75,7 +69,7 @@ def require_rows(trials: Trials, scored: Trials, name: str | Path) -> Ints:
             f"{name}: no score for {len(missing)} of {len(trials)} trials "
             f"({first_few([trials.name(row) for row in missing[:6]])}); score the whole trial list"
         )
-    return rows
+    return scores[rows]
 
 
 def join(trials: Trials, other: Trials) -> Ints:
@@ -103,20 +97,31 @@ def join(trials: Trials, other: Trials) -> Ints:
     return rows
 
 
-def write_trials(name: str | Path, trials: Trials) -> None:
+def union(trials: Trials, other: Trials) -> tuple[Trials, Ints]:
+    """The trials followed by those that only `other` has, without labels; and the row there of each of `other`."""
+    rows = join(other, trials)
+    added = other.take(rows < 0)
+    rows[rows < 0] = len(trials) + np.arange(len(added))
+    models, tests = list(dict.fromkeys(trials.models + other.models)), list(dict.fromkeys(trials.tests + other.tests))
+    model_index = np.append(trials.model_index, _positions(other.models, models)[added.model_index])
+    test_index = np.append(trials.test_index, _positions(other.tests, tests)[added.test_index])
+    return Trials(models, tests, model_index, test_index), rows
+
+
+def write_trials(name: Name, trials: Trials) -> None:
     import pyarrow as pa
 
     labels, is_target = pa.array(LABELS), trials.is_target
-    _write_list(name, trials, lambda part: [] if is_target is None else [labels.take(is_target[part].astype(np.int8))])
+    write_list(name, trials, lambda part: [] if is_target is None else [labels.take(is_target[part].astype(np.int8))])
 
 
-def write_scores(name: str | Path, trials: Trials, scores: Floats) -> None:
+def write_scores(name: Name, trials: Trials, scores: Floats) -> None:
     """Write each score with the fewest digits that identify its float32 value."""
     if len(scores) != len(trials):
         raise ValueError(f"{len(scores)} scores for {len(trials)} trials")
     for row in np.flatnonzero(~(np.abs(scores) <= np.finfo(np.float32).max))[:1]:
         raise InputError(f"{name}: trial {trials.name(row)} scored {scores[row]}; check its model and its test")
-    _write_list(name, trials, lambda part: [format_scores(scores[part])])
+    write_list(name, trials, lambda part: [format_scores(scores[part])])
 
 
 def format_scores(scores: Floats) -> pa.Array:
@@ -125,7 +130,8 @@ def format_scores(scores: Floats) -> pa.Array:
     return pa.array(scores.astype(np.float32) + np.float32(0)).cast(pa.string())  # the sum turns -0 into 0
 
 
-def _write_list(name: str | Path, trials: Trials, values: Callable[[slice], list[pa.Array]]) -> None:
+def write_list(name: Name, trials: Trials, values: Callable[[slice], list[pa.Array]]) -> None:
+    """Write the ids of each trial, then the columns that `values` gives for that part of the list."""
     import pyarrow as pa
 
     models, tests = pa.array(trials.models, pa.string()), pa.array(trials.tests, pa.string())
@@ -139,7 +145,7 @@ LineNumbers = list[range | Ints]
 
 
 def _read_list(
-    name: str | Path, widths: Sequence[int], form: str, parse: Callable[[str | Path, Block], NDArray[Any]]
+    name: Name, widths: Sequence[int], form: str, parse: Callable[[Name, Block], NDArray[Any]]
 ) -> tuple[Trials, NDArray[Any] | None, LineNumbers]:
     models, tests = Vocabulary(), Vocabulary()
     # A bytearray grows in place, where joining blocks at the end would need the memory twice.
@@ -161,7 +167,7 @@ def _read_list(
     return trials, None if value_type is None else np.frombuffer(value_bytes, value_type), lines
 
 
-def _parse_labels(name: str | Path, block: Block) -> Mask:
+def _parse_labels(name: Name, block: Block) -> Mask:
     encoded = block.columns[2].dictionary_encode()
     spellings = [label.decode(errors="replace") for label in encoded.dictionary.to_pylist()]
     codes = encoded.indices.to_numpy()
@@ -172,7 +178,7 @@ def _parse_labels(name: str | Path, block: Block) -> Mask:
     return np.array([label.lower() == "target" for label in spellings]).take(codes)
 
 
-def _parse_scores(name: str | Path, block: Block) -> Floats:
+def _parse_scores(name: Name, block: Block) -> Floats:
     column = block.columns[2]
     scores = _finite_numbers(column)
     if scores is not None:
@@ -197,7 +203,7 @@ def _finite_numbers(column: pa.Array) -> Floats | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
-def _decode(name: str | Path, vocabulary: Vocabulary, index: Ints, lines: LineNumbers) -> list[str]:
+def _decode(name: Name, vocabulary: Vocabulary, index: Ints, lines: LineNumbers) -> list[str]:
     ids = vocabulary.values.to_pylist()
     try:
         return [raw.decode() for raw in ids]
@@ -206,7 +212,7 @@ def _decode(name: str | Path, vocabulary: Vocabulary, index: Ints, lines: LineNu
         raise InputError(f"{name}, line {line}: this is not UTF-8 text; save the list as UTF-8") from None
 
 
-def _refuse_duplicates(name: str | Path, trials: Trials, lines: LineNumbers) -> None:
+def _refuse_duplicates(name: Name, trials: Trials, lines: LineNumbers) -> None:
     keys = _pair_keys(trials.model_index, trials.test_index, len(trials.tests))
     keys.sort()
     for place in np.flatnonzero(keys[1:] == keys[:-1])[:1]:

@@ -1,0 +1,167 @@
+"""DET curves, score distributions, calibration and voice activity, drawn with matplotlib."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sre.arrays import Floats, Mask
+from sre.evaluation.metrics import Detection
+from sre.evaluation.operating_points import NAMED_POINTS, OperatingPoint
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+INK, MUTED, GRID = "#1b2430", "#667085", "#e6e9ee"
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#7a5195", "#8c6d31", "#9aab2e", "#8492a6", "#b2182b", "#17becf"),
+)
+TARGET, NONTARGET = PALETTE[0], PALETTE[5]
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # names such as $x$ stay text
+    "svg.fonttype": "none",
+    "svg.hashsalt": "sre",
+    "font.size": 9,
+    "text.color": INK,
+    "axes.edgecolor": "#b8c0cc",
+    "axes.labelcolor": INK,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "grid.color": GRID,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+}
+DET_TICKS = (0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80)
+DET_FALSE_ALARMS, DET_MISSES = (1e-4, 0.7), (1e-3, 0.9)
+CURVE_POINTS = 120
+probit = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-9), 1 - 1e-9)), otypes=[float])
+
+
+@dataclass(frozen=True)
+class DetCurve:
+    """Rows of (false-alarm rate, miss rate): the curve, its point of minimum cost and its Bayes decision."""
+
+    rates: Floats
+    minimum: Floats
+    actual: Floats | None
+
+
+def det_curve(detection: Detection, point: OperatingPoint, calibrated: bool) -> DetCurve:
+    """The curve at thresholds that are spread evenly along both axes of the plot."""
+    shares = np.array([NormalDist().cdf(deviate) for deviate in np.linspace(-4, 4, CURVE_POINTS)])
+    samples = [scores[(shares * len(scores)).astype(int)] for scores in (detection.targets, detection.nontargets)]
+
+    def rates(thresholds: Sequence[float] | Floats) -> Floats:
+        return np.stack(detection.error_rates(np.asarray(thresholds))[::-1], axis=1)
+
+    curve = rates(np.unique(np.concatenate([*samples, detection.hull.thresholds])))
+    return DetCurve(curve, rates([detection.best_threshold(point)]), rates([point.threshold]) if calibrated else None)
+
+
+def system_colours(systems: Sequence[str], featured: str = "") -> dict[str, str]:
+    return {name: INK if name == featured else PALETTE[place % len(PALETTE)] for place, name in enumerate(systems)}
+
+
+def plot_det(
+    curves: Mapping[str, DetCurve], colours: Mapping[str, str], form: str = "svg", title: str | None = None
+) -> bytes:
+    """A dot marks the minimum cost and a cross the Bayes decision. A plot with a title also gets a legend."""
+    image = io.BytesIO()
+    with _axes(image, form, (4.0, 3.8) if title is None else (5.6, 5.2), "False alarms (%)", "Misses (%)") as axes:
+        axes.plot([-5, 5], [-5, 5], color=MUTED, linewidth=0.6, linestyle=":")
+        lines = []
+        for name, curve in curves.items():
+            colour = colours[name]
+            width, layer = (2.0, 4) if colour == INK else (1.2, 2)
+            lines += axes.plot(*probit(curve.rates).T, color=colour, linewidth=width, zorder=layer)
+            axes.plot(*probit(curve.minimum).T, "o", color=colour, markersize=6, mec="white", zorder=layer + 1)
+            if curve.actual is not None:
+                axes.plot(*probit(curve.actual).T, "x", color=colour, markersize=7, mew=1.6, zorder=layer + 1)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_ticks(probit(np.array(DET_TICKS) / 100), [f"{tick:g}" for tick in DET_TICKS])
+        axes.set(xlim=probit(DET_FALSE_ALARMS), ylim=probit(DET_MISSES))
+        if title is not None:
+            axes.set_title(title, loc="left")
+            axes.legend(lines, list(curves), loc="upper right")
+    return image.getvalue()
+
+
+def plot_distributions(detection: Detection, threshold: float | None) -> bytes:
+    """The densities of target and nontarget scores. Scores with a Bayes `threshold` are log-likelihood ratios."""
+    image = io.BytesIO()
+    kinds = {"Nontarget": (detection.nontargets, NONTARGET), "Target": (detection.targets, TARGET)}
+    ends = [scores[int(share * len(scores))] for scores, _ in kinds.values() for share in (0.002, 0.998)]
+    edges = np.histogram_bin_edges(ends, 60)
+    with _axes(image, "svg", (5.6, 3.4), "Score" if threshold is None else "Log-likelihood ratio", "Density") as axes:
+        for name, (scores, colour) in kinds.items():
+            density = np.histogram(scores, edges)[0] / (len(scores) * np.diff(edges))
+            axes.stairs(density, edges, fill=True, color=colour, alpha=0.55, label=name)
+        if threshold is not None:
+            axes.axvline(threshold, color=INK, linewidth=1, linestyle="--", label="Bayes threshold")
+        axes.legend(loc="upper right")
+    return image.getvalue()
+
+
+def plot_calibration(detection: Detection) -> bytes:
+    """The actual and the minimum normalised cost, over the whole range of applications."""
+    image = io.BytesIO()
+    log_odds = np.linspace(-8, 4, CURVE_POINTS)
+    points = [OperatingPoint(1, 1, prior) for prior in 1 / (1 + np.exp(-log_odds))]
+    with _axes(image, "svg", (5.6, 3.4), "Effective prior log-odds", "Normalised DCF") as axes:
+        axes.plot(log_odds, [detection.actual_dcf(point) for point in points], color=INK, label="Actual")
+        axes.plot(log_odds, [detection.min_dcf(point) for point in points], "--", color=TARGET, label="Minimum")
+        axes.axhline(1, color=MUTED, linewidth=0.8)
+        for name, point in NAMED_POINTS.items():
+            axes.axvline(-point.threshold, color=MUTED, linewidth=0.8, linestyle=":")
+            axes.text(0.1 - point.threshold, 1.13, name.upper(), color=MUTED, fontsize=8)
+        axes.set(xlim=(-8, 4), ylim=(0, 1.2))
+        axes.legend(loc="lower left")
+    return image.getvalue()
+
+
+def plot_voice_activity(samples: Floats, seconds: float, decisions: Mapping[str, Mask]) -> bytes:
+    """A waveform above one bar of speech decisions for each detector."""
+    image = io.BytesIO()
+    starts = np.linspace(0, len(samples), min(len(samples), 900), endpoint=False).astype(int)
+    envelope = np.maximum.reduceat(np.abs(samples), starts)
+    envelope = envelope / (envelope.max() or 1)
+    with _axes(image, "svg", (11.4, 1.7 + 0.25 * len(decisions)), "Seconds", "", left_inches=1.1) as axes:
+        axes.fill_between(starts * (seconds / len(samples)), -envelope, envelope, color=MUTED, linewidth=0)
+        heights = -1.4 - 0.5 * np.arange(len(decisions))
+        for height, colour, is_speech in zip(heights, system_colours(list(decisions)).values(), decisions.values()):
+            runs = np.flatnonzero(np.diff(is_speech, prepend=False, append=False)).reshape(-1, 2)
+            spans = [(start, end - start) for start, end in runs * (seconds / max(len(is_speech), 1))]
+            axes.broken_barh(spans, (height - 0.17, 0.34), color=colour, linewidth=0)
+        axes.set_yticks([0, *heights], ["waveform", *decisions])
+        axes.set(xlim=(0, seconds), ylim=(heights[-1] - 0.35, 1.05))
+        axes.grid(False, axis="y")
+    return image.getvalue()
+
+
+@contextmanager
+def _axes(
+    image: io.BytesIO, form: str, inches: tuple[float, float], x_label: str, y_label: str, left_inches: float = 0.6
+) -> Iterator[Axes]:
+    """Axes whose figure is saved on leaving. The margins are fixed, since fitting them doubles the drawing time."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    width, height = inches
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(inches)
+        axes = figure.add_axes((left_inches / width, 0.5 / height, 1 - (left_inches + 0.15) / width, 1 - 0.8 / height))
+        axes.set(xlabel=x_label, ylabel=y_label)
+        yield axes
+        figure.savefig(image, format=form, dpi=150, metadata={"Date": None} if form == "svg" else None)
