@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 BLOCK_BYTES = 1 << 22
 MAX_LINE_BYTES = 1 << 16
+ROWS_PER_KNOWN_ID = 16
 
 
 @dataclass(frozen=True)
@@ -30,20 +31,34 @@ class Block:
     line_numbers: range | Ints
 
 
-class Vocabulary:
-    """Numbers the distinct values of a column, in order of appearance, across blocks."""
+class IdColumn:
+    """Collects a column of ids as numbers into its distinct values, which are in order of appearance."""
 
     def __init__(self) -> None:
         import pyarrow as pa
 
-        self.values = pa.array([], pa.binary())
+        self._ids = pa.array([], pa.binary())
+        self._waiting: list[pa.Array] = []
+        self._numbers = bytearray()  # grows in place, where joining blocks at the end would need the memory twice
 
-    def encode(self, column: pa.Array) -> Ints:
+    def append(self, column: pa.Array) -> None:
+        self._waiting.append(column)
+        # Each encoding hashes the known ids again, so wait until they are a small share of the work.
+        if sum(map(len, self._waiting)) > ROWS_PER_KNOWN_ID * len(self._ids):
+            self._encode()
+
+    def finish(self) -> tuple[list[bytes], Ints]:
+        if self._waiting:
+            self._encode()
+        return self._ids.to_pylist(), np.frombuffer(self._numbers, np.int32)
+
+    def _encode(self) -> None:
         import pyarrow as pa
 
-        encoded = pa.chunked_array([self.values, column]).dictionary_encode().chunks[-1]
-        self.values = encoded.dictionary
-        return encoded.indices.to_numpy()
+        encoded = pa.chunked_array([self._ids, *self._waiting]).dictionary_encode()
+        for chunk in encoded.chunks[-len(self._waiting) :]:
+            self._numbers += chunk.indices.to_numpy().data
+        self._ids, self._waiting = encoded.chunks[-1].dictionary, []
 
 
 def read_blocks(name: Name, widths: Sequence[int], form: str) -> Iterator[Block]:
@@ -60,13 +75,13 @@ def read_blocks(name: Name, widths: Sequence[int], form: str) -> Iterator[Block]
             if not width and (first := re.search(rb"\S[^\r\n]*", text)):
                 found = len(first[0].split())
                 width = found if found in widths else max(widths)
-            if columns := _split_fields(text, width):
+            if width and (columns := _split_fields(text, width)):
                 line_numbers: range | Ints = range(next_line, next_line + len(columns[0]))
                 next_line += len(columns[0])
             else:
                 lines = [line.split() for line in text.splitlines()]
                 text, line_numbers = _tidy(lines, next_line, width, name, form)
-                columns = _split_fields(text, width)
+                columns = _split_fields(text, width) if text else []
                 next_line += len(lines)
             if columns:
                 yield Block(columns, line_numbers)
@@ -93,8 +108,6 @@ def _split_fields(text: bytes, width: int) -> list[pa.Array]:
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary())),
         )
     except pa.ArrowInvalid:
-        return []
-    if not table.num_rows:
         return []
     columns = [column.chunk(0) for column in table.combine_chunks().columns]
     return columns if all(np.diff(_offsets(column)).all() for column in columns) else []

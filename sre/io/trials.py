@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 
 from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError, first_few
-from sre.io.columns import Block, Vocabulary, read_blocks, write_block
+from sre.io.columns import Block, IdColumn, read_blocks, write_block
 from sre.io.lists import file_of
+from sre.io.pair_lookup import pair_keys, row_finder
 from sre.io.streams import Name, open_output
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 LABELS = ("nontarget", "target")
-ROWS_PER_WRITE = 1 << 16
-ROWS_PER_LOOKUP = 1 << 22
+ROWS_PER_BLOCK = 1 << 16
+ROWS_PER_LOOKUP = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +76,10 @@ def read_scores(name: Name, trials: Trials) -> Floats:
 def join(trials: Trials, other: Trials) -> Ints:
     """The row in `other` of each trial, or -1."""
     models, tests = _positions(trials.models, other.models), _positions(trials.tests, other.tests)
-    if (
-        len(other) >= len(trials)
-        and np.array_equal(models[trials.model_index], other.model_index[: len(trials)])
-        and np.array_equal(tests[trials.test_index], other.test_index[: len(trials)])
+    if len(other) >= len(trials) and all(
+        np.array_equal(models[trials.model_index[part]], other.model_index[part])
+        and np.array_equal(tests[trials.test_index[part]], other.test_index[part])
+        for part in _slices(len(trials), ROWS_PER_BLOCK)
     ):
         return np.arange(len(trials), dtype=np.int32)
     rows = np.full(len(trials), -1, np.int32)
@@ -86,14 +87,9 @@ def join(trials: Trials, other: Trials) -> Ints:
         return rows
     # Unknown ids have the position after the last, so their keys match nothing.
     stride = len(other.tests) + 1
-    keys, key_rows = _sort_with_rows(_pair_keys(other.model_index, other.test_index, stride))
+    find = row_finder(pair_keys(other.model_index, other.test_index, stride), (len(other.models) + 1) * stride)
     for part in _slices(len(trials), ROWS_PER_LOOKUP):
-        # Sorted queries walk the table once; unsorted ones would miss the cache at every step.
-        wanted, wanted_rows = _sort_with_rows(
-            _pair_keys(models[trials.model_index[part]], tests[trials.test_index[part]], stride)
-        )
-        places = np.searchsorted(keys[:-1], wanted)
-        rows[part][wanted_rows] = np.where(keys[places] == wanted, key_rows[places], -1)
+        rows[part] = find(pair_keys(models[trials.model_index[part]], tests[trials.test_index[part]], stride))
     return rows
 
 
@@ -136,7 +132,7 @@ def write_list(name: Name, trials: Trials, values: Callable[[slice], list[pa.Arr
 
     models, tests = pa.array(trials.models, pa.string()), pa.array(trials.tests, pa.string())
     with open_output(name) as stream:
-        for part in _slices(len(trials), ROWS_PER_WRITE):
+        for part in _slices(len(trials), ROWS_PER_BLOCK):
             ids = [models.take(trials.model_index[part]), tests.take(trials.test_index[part])]
             write_block(stream, ids + values(part))
 
@@ -147,23 +143,19 @@ LineNumbers = list[range | Ints]
 def _read_list(
     name: Name, widths: Sequence[int], form: str, parse: Callable[[Name, Block], NDArray[Any]]
 ) -> tuple[Trials, NDArray[Any] | None, LineNumbers]:
-    models, tests = Vocabulary(), Vocabulary()
-    # A bytearray grows in place, where joining blocks at the end would need the memory twice.
-    model_bytes, test_bytes, value_bytes = bytearray(), bytearray(), bytearray()
+    model_column, test_column = IdColumn(), IdColumn()
+    value_bytes, value_type = bytearray(), None
     lines: LineNumbers = []
-    value_type = None
     for block in read_blocks(file_of(name), widths, form):
-        model_bytes += models.encode(block.columns[0]).data
-        test_bytes += tests.encode(block.columns[1]).data
+        model_column.append(block.columns[0])
+        test_column.append(block.columns[1])
         if len(block.columns) == 3:
             values = parse(name, block)
             value_bytes += values.data
             value_type = values.dtype
         lines.append(block.line_numbers)
-    model_index, test_index = np.frombuffer(model_bytes, np.int32), np.frombuffer(test_bytes, np.int32)
-    trials = Trials(
-        _decode(name, models, model_index, lines), _decode(name, tests, test_index, lines), model_index, test_index
-    )
+    (models, model_index), (tests, test_index) = (_decode(name, ids, lines) for ids in (model_column, test_column))
+    trials = Trials(models, tests, model_index, test_index)
     return trials, None if value_type is None else np.frombuffer(value_bytes, value_type), lines
 
 
@@ -203,17 +195,17 @@ def _finite_numbers(column: pa.Array) -> Floats | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
-def _decode(name: Name, vocabulary: Vocabulary, index: Ints, lines: LineNumbers) -> list[str]:
-    ids = vocabulary.values.to_pylist()
+def _decode(name: Name, column: IdColumn, lines: LineNumbers) -> tuple[list[str], Ints]:
+    ids, index = column.finish()
     try:
-        return [raw.decode() for raw in ids]
+        return [raw.decode() for raw in ids], index
     except UnicodeDecodeError as error:
         line = _line_of(int(np.argmax(index == ids.index(error.object))), lines)
         raise InputError(f"{name}, line {line}: this is not UTF-8 text; save the list as UTF-8") from None
 
 
 def _refuse_duplicates(name: Name, trials: Trials, lines: LineNumbers) -> None:
-    keys = _pair_keys(trials.model_index, trials.test_index, len(trials.tests))
+    keys = pair_keys(trials.model_index, trials.test_index, len(trials.tests))
     keys.sort()
     for place in np.flatnonzero(keys[1:] == keys[:-1])[:1]:
         model, test = divmod(keys[place], len(trials.tests))
@@ -237,28 +229,5 @@ def _positions(names: list[str], among: list[str]) -> Ints:
     return np.array([position.get(name, len(among)) for name in names], np.int32)
 
 
-def _pair_keys(model_index: Ints, test_index: Ints, stride: int) -> Ints:
-    keys = model_index.astype(np.int64)
-    keys *= stride
-    keys += test_index
-    return keys
-
-
-def _sort_with_rows(keys: Ints) -> tuple[Ints, Ints]:
-    """The keys in rising order, and the row that each came from. Overwrites its argument."""
-    row_bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + row_bits > 63:
-        order = np.argsort(keys)
-        return keys[order], order
-    # Sorting values is several times faster than argsort, so each key carries its row in its low bits.
-    rows = np.arange(len(keys), dtype=np.int32)
-    keys <<= row_bits
-    keys |= rows
-    keys.sort()
-    np.bitwise_and(keys, (1 << row_bits) - 1, out=rows, casting="unsafe")
-    keys >>= row_bits
-    return keys, rows
-
-
 def _slices(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, count, size))
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))

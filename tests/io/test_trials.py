@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sre.errors import InputError
-from sre.io import columns
+from sre.io import columns, pair_lookup
 from sre.io import trials as module
 from sre.io.trials import Trials, join, read_scored, read_scores, read_trials, union, write_scores, write_trials
 
@@ -107,11 +107,13 @@ ids = st.text('ab"\\,#é$', min_size=1, max_size=2)
 pair_lists = st.lists(st.tuples(ids, st.sampled_from("xyz")), unique=True, max_size=30)
 
 
+@pytest.mark.parametrize("grid_cells", [0, 1000])
 @given(pair_lists, pair_lists)
-def test_join_and_union_match_a_dictionary(first, second):
+def test_join_and_union_match_a_dictionary(grid_cells, first, second):
     row_of = {pair: row for row, pair in enumerate(second)}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "ROWS_PER_LOOKUP", 4)
+        patch.setattr(pair_lookup, "MAX_GRID_CELLS", grid_cells)
         assert join(trials_of(first), trials_of(second)).tolist() == [row_of.get(pair, -1) for pair in first]
     both, rows = union(trials_of(first), trials_of(second))
     assert [row[:2] for row in rows_of(both)] == list(dict.fromkeys(first + second))
@@ -119,7 +121,7 @@ def test_join_and_union_match_a_dictionary(first, second):
 
 
 def test_keys_too_wide_to_carry_their_rows():
-    keys, rows = module._sort_with_rows(np.array([1 << 62, 5, 1 << 61]))
+    keys, rows = pair_lookup.sort_with_rows(np.array([1 << 62, 5, 1 << 61]))
     assert (keys.tolist(), rows.tolist()) == ([5, 1 << 61, 1 << 62], [1, 2, 0])
 
 
