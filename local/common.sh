@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# What the corpus scripts share. Source it first.
+
+# shellcheck source=steps/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../steps/common.sh"
+
+# shellcheck disable=SC2034
+corpus_dir="" skip_bad_audio=${SRE_SKIP_BAD_AUDIO:-false}
+
+# The options of sre-prepare-corpus, whose own defaults serve unless the user gives one.
+protocol_options=(dev_speakers eval_speakers train_seconds enroll_seconds test_seconds max_trials)
+for option in "${protocol_options[@]}"; do declare "$option="; done
+
+# prepare_corpus FOLDER_OR_CSV OUT
+prepare_corpus() {
+  local option given=()
+  for option in "${protocol_options[@]}" skip_bad_audio; do
+    [ -z "${!option}" ] || given+=("--${option//_/-}=${!option}")
+  done
+  sre-prepare-corpus --print-args=false "${given[@]}" -- "$1" "$2"
+}
+
+# users_path PATH: absolute. Recipes change directory, and keep the one that the user was in as SRE_CALLER_DIR.
+users_path() {
+  if [[ $1 == /* ]]; then printf '%s\n' "$1"; else printf '%s\n' "${SRE_CALLER_DIR:-$PWD}/$1"; fi
+}
+
+# claim_output DIR [SOURCE]...: print its absolute path, after clearing it of another corpus's files.
+# Only an empty directory, or one that a corpus script made, is taken; and none inside the user's SOURCEs.
+claim_output() {
+  local out source name=${0##*/}
+  out=$(realpath -ms -- "$1")
+  for source in "${@:2}"; do
+    [[ $(realpath -m -- "$out")/ != "$(realpath -m -- "$source")"/* ]] ||
+      die "$out is inside the corpus $source, which is never written to; choose a place outside it (--exp)"
+    [[ $(realpath -m -- "$source")/ != "$(realpath -m -- "$out")"/* ]] ||
+      die "the corpus $source is inside $out, which this script manages; move one of them"
+  done
+  mkdir -p -- "$out"
+  if [ ! -f "$out/.corpus" ]; then
+    [ -z "$(find "$out/" -mindepth 1 -maxdepth 1 ! -name log -print -quit)" ] ||
+      die "$out holds files that no corpus script made; name a new directory"
+  elif [ "$(<"$out/.corpus")" != "$name" ]; then
+    find "$out/" -mindepth 1 -maxdepth 1 ! -name .corpus -exec rm -rf -- {} +
+  fi
+  [[ -s $out/.corpus && $(<"$out/.corpus") == "$name" ]] || echo "$name" >"$out/.corpus"
+  printf '%s\n' "$out"
+}
+
+# tree_state PATH...: a digest of the names, sizes and times of all files there, which `stale` can watch.
+tree_state() { { find -L "$@" -type f -printf '%s %T@ %p\n' 2>&1 || true; } | sort | sha1sum; }
