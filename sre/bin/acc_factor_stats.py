@@ -1,0 +1,28 @@
+"""Accumulate one job's share of the next pass of JFA or i-vector training.
+
+The state comes from sre-init-jfa, sre-init-ivector-extractor or sre-est-factors, and says which
+recordings the pass reads.
+
+Example: sre-acc-factor-stats --part=2/8 state scp:stats.scp 2.acc
+"""
+
+from pathlib import Path
+
+from sre.cli import program
+from sre.io.models import load_model, save_model
+from sre.io.tables import WHOLE, Part, open_table, require_keys
+from sre.models.factor_training import FactorAccumulator, FactorTraining
+
+
+@program
+def main(state: Path, stats_rspecifier: str, accumulator_out: Path, *, part: Part = WHOLE) -> None:
+    stored = load_model(state, FactorTraining)
+    stored.check_input(stats_rspecifier)
+    stats = open_table(stats_rspecifier)
+    require_keys(stats_rspecifier, stats, stored.model.plan.recordings)
+    sums = stored.model.accumulate(stats, part.select)
+    save_model(accumulator_out, FactorAccumulator(part.number, part.count, sums), stored.fingerprint)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Sum the accumulators of a pass of JFA or i-vector training, and update the matrices.
+
+Writes <state-out>, which may be <state> itself, or after the last pass <model-out>. So repeat
+sre-acc-factor-stats and this program until the model exists.
+
+Example: sre-est-factors state state final.mdl 1.acc 2.acc
+"""
+
+from pathlib import Path
+
+from sre.cli import program
+from sre.errors import InputError
+from sre.io.models import load_model, save_model
+from sre.models.factor_em import Moments
+from sre.models.factor_training import FactorAccumulator, FactorTraining
+
+
+@program
+def main(state: Path, state_out: Path, model_out: Path, accumulator: Path, *more_accumulators: Path) -> None:
+    stored = load_model(state, FactorTraining)
+    paths = [accumulator, *more_accumulators]
+    missing = set(range(1, len(paths) + 1))
+    totals: tuple[Moments, ...] = ()
+    for path in paths:
+        share = load_model(path, FactorAccumulator)
+        if share.built_on != stored.fingerprint:
+            raise InputError(f"{path} was accumulated for another pass than {state} is at; accumulate it again")
+        if share.model.parts != len(paths) or share.model.part not in missing:
+            raise InputError(f"{path} is part {share.model.part}/{share.model.parts}; give every part exactly once")
+        missing.remove(share.model.part)
+        for total, moments in zip(totals, share.model.sums):
+            total.add(moments)
+        totals = totals or share.model.sums
+    training = stored.model.update(totals)
+    if training.is_done:
+        save_model(model_out, training.result(), stored.built_on)
+    else:
+        save_model(state_out, training, stored.built_on)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""Plan the training of a JFA model that is spread over jobs.
+
+Takes the lists and options of sre-train-jfa, and writes the state that sre-acc-factor-stats and
+sre-est-factors then advance pass by pass.
+"""
+
+from pathlib import Path
+
+from sre.cli import program
+from sre.pipeline.factors import ChannelLists, JfaSetup
+
+
+@program
+def main(stats_rspecifier: str, v_utt2spk: str, state_out: Path, *u_lists: ChannelLists, setup: JfaSetup) -> None:
+    setup.plan(stats_rspecifier, v_utt2spk, u_lists).save_start(state_out)
+
+
+if __name__ == "__main__":
+    main()
