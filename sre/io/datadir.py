@@ -79,8 +79,11 @@ def read_data_dir(path: Path | str) -> list[Utterance]:
     return utterances
 
 
-def write_data_dir(path: Path | str, utterances: Iterable[Utterance]) -> None:
-    """Write a data directory. Unchanged files are left alone, and optional files that would be empty are removed."""
+def write_data_dir(path: Path | str, utterances: Iterable[Utterance], labels: Mapping[str, str] | None = None) -> None:
+    """Write a data directory. Unchanged files are left alone, and optional files that would be empty are removed.
+
+    `labels` gives the second column of reco2file_and_channel, where that is not the recording's own id.
+    """
     path = Path(path)
     ordered = sorted(utterances, key=lambda utterance: utterance.key)
     _check_writable(path, ordered)
@@ -88,9 +91,10 @@ def write_data_dir(path: Path | str, utterances: Iterable[Utterance]) -> None:
     # A recording's first utterance names its side; any other side goes in the fifth column of segments.
     sides = {u.recording: min(u.side, 1) for u in reversed(ordered)}
     is_segmented = any(u.key != u.recording or u.start or u.end is not None or u.side > 1 for u in ordered)
+    files_and_sides = {r: f"{(labels or {}).get(r, r)} {'AB'[side]}" for r, side in sides.items()}
     optional = {
         "segments": {u.key: _segment_text(u, sides[u.recording]) for u in ordered} if is_segmented else {},
-        "reco2file_and_channel": {r: f"{r} {'AB'[side]}" for r, side in sides.items()} if any(sides.values()) else {},
+        "reco2file_and_channel": files_and_sides if labels or any(sides.values()) else {},
         "spk2gender": _one_value_each(path / "spk2gender", ((u.speaker, u.gender) for u in ordered if u.gender)),
         "utt2channel": {u.key: u.channel for u in ordered if u.channel},
         "utt2augment": {u.key: u.augment for u in ordered if u.augment},
@@ -102,6 +106,12 @@ def write_data_dir(path: Path | str, utterances: Iterable[Utterance]) -> None:
             update_map(path / name, mapping)
         else:
             (path / name).unlink(missing_ok=True)
+
+
+def read_file_labels(path: Path) -> dict[str, str]:
+    """The file that reco2file_and_channel names for each recording, as NIST's score records need it."""
+    path = path / "reco2file_and_channel"
+    return {key: rest.split()[0] for key, rest in read_map(path, rest=True).items()} if path.exists() else {}
 
 
 def write_speaker_lists(path: Path, utt2spk: Mapping[str, str]) -> None:

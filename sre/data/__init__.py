@@ -1,0 +1,1 @@
+"""Checking and reshaping data directories: a recipe's first stage, and the tools in utils/."""

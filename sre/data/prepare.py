@@ -1,0 +1,137 @@
+"""Check a recipe's data, and write the clean copy that every later stage reads."""
+
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sre.data.audio_check import AudioCheck, bad_audio_error
+from sre.data.overlap import overlap_notices
+from sre.data.sets import PHASES, ROLES, SETS, find_sets
+from sre.data.sources import anchored, audio_state
+from sre.data.training_lists import CHANNEL_ROLE_SETS, subsets, training_lists
+from sre.data.trial_lists import read_trial_lists, write_trial_lists
+from sre.errors import InputError, first_few
+from sre.io.datadir import (
+    Utterance,
+    read_data_dir,
+    read_file_labels,
+    update_map,
+    update_text,
+    write_data_dir,
+    write_speaker_lists,
+)
+from sre.io.lists import read_map
+
+log = logging.getLogger(__name__)
+
+Sets = Mapping[str, Sequence[Utterance]]
+
+
+def prepare_data(data: Path, out: Path, base: Path, skip_bad_audio: bool, threads: int) -> None:
+    """Nothing is written until everything has been checked."""
+    given = _read_sets(data, out, base)
+    sets = given | training_lists(data, {name: given[name] for name in given if name.startswith("train")})
+    trial_lists, id2person = {}, {}
+    for phase in PHASES:
+        test_dir = data / f"{phase}_test"
+        models, tests = sorted({u.speaker for u in sets[f"{phase}_enroll"]}), [u.key for u in sets[test_dir.name]]
+        trial_lists[phase] = read_trial_lists(test_dir, models, tests, need_labels=phase == "dev")
+        id2person[phase] = read_map(test_dir / "id2person") if (test_dir / "id2person").exists() else {}
+    audio = _check_audio(given, skip_bad_audio, threads)
+
+    _write_sets(data, out, sets, audio, base)
+    for phase in PHASES:
+        write_trial_lists(out / f"{phase}_test", trial_lists[phase])
+        if id2person[phase]:
+            update_map(out / f"{phase}_test" / "id2person", id2person[phase])
+        else:
+            (out / f"{phase}_test" / "id2person").unlink(missing_ok=True)
+    if (data / "synthetic").exists():
+        update_text(out / "synthetic", (data / "synthetic").read_text(errors="replace"))
+    else:
+        (out / "synthetic").unlink(missing_ok=True)
+    persons = {name: _persons(name, sets[name], id2person) for name in given}
+    update_text(out / "notices", _notices(sets, persons))
+    update_text(out / "summary.tsv", _summary(sets, persons, audio))
+
+
+def _read_sets(data: Path, out: Path, base: Path) -> dict[str, list[Utterance]]:
+    names = find_sets(data)
+    if {(data / name).resolve() for name in names} & {(out / name).resolve() for name in names}:
+        raise InputError(f"{out} is where the clean lists go, but it holds the given ones; choose another directory")
+    for path in sorted(data.glob("train_*/")):
+        if path.name not in names:
+            log.warning("%s is not used: the roles are %s", path, ", ".join(ROLES))
+    sets = {}
+    for name in names:
+        utterances = read_data_dir(data / name)
+        if not utterances and name not in CHANNEL_ROLE_SETS:
+            raise InputError(f"{data / name / 'utt2spk'} is empty; list at least one recording")
+        warn_of_gaps(data / name, utterances)
+        sources = {source: anchored(source, base) for source in {u.source for u in utterances}}
+        sets[name] = [u if sources[u.source] == u.source else replace(u, source=sources[u.source]) for u in utterances]
+    return sets
+
+
+def warn_of_gaps(path: Path, utterances: Sequence[Utterance]) -> None:
+    """An optional list may leave ids out, but that may also be a slip."""
+    gaps = {
+        "utt2channel": [u.key for u in utterances if not u.channel],
+        "spk2gender": sorted({u.speaker for u in utterances if not u.gender}),
+    }
+    for name, ids in gaps.items():
+        if ids and (path / name).exists():
+            log.warning("%s lacks %d id(s), which count as unknown: %s", path / name, len(ids), first_few(ids))
+
+
+def _check_audio(sets: Sets, skip_bad_audio: bool, threads: int) -> AudioCheck:
+    audio = AudioCheck(sets)
+    audio.read_headers()
+    if faults := audio.faults():
+        if not skip_bad_audio:
+            log.info("Found bad audio; decoding the rest, so as to list all of it")
+            audio.decode_all(threads)
+            raise bad_audio_error(audio.faults(), "repair or remove them, or pass --skip-bad-audio true")
+        log.warning("%s", bad_audio_error(faults, "they will count as holding no speech"))
+    return audio
+
+
+def _write_sets(data: Path, out: Path, sets: Sets, audio: AudioCheck, base: Path) -> None:
+    for name, utterances in sets.items():
+        write_data_dir(out / name, utterances, read_file_labels(data / name) if name.endswith("_test") else None)
+        if name in SETS:
+            durations = audio.durations(utterances)
+            update_map(out / name / "utt2dur", {key: str(round(seconds, 6)) for key, seconds in durations.items()})
+            update_text(out / name / "audio_state", audio_state((u.source for u in utterances), base))
+        if name.startswith("train"):
+            for subset, members in subsets(utterances):
+                write_speaker_lists(out / name / subset, {u.key: u.speaker for u in members})
+
+
+def _persons(name: str, utterances: Sequence[Utterance], id2person: Mapping[str, Mapping[str, str]]) -> set[str]:
+    phase, _, kind = name.partition("_")
+    person_of = id2person.get(phase, {})
+    return {person_of.get(u.key if kind == "test" else u.speaker, u.speaker) for u in utterances}
+
+
+def _notices(sets: Sets, persons: Mapping[str, set[str]]) -> str:
+    groups = {"train": ["train"]} | {phase: [f"{phase}_enroll", f"{phase}_test"] for phase in PHASES}
+    notices = overlap_notices(
+        {group: {person for name in names for person in persons[name]} for group, names in groups.items()},
+        {group: [u for name in names for u in sets[name]] for group, names in groups.items()},
+    )
+    return "".join(f"{notice}\n" for notice in notices)
+
+
+def _summary(sets: Sets, persons: Mapping[str, set[str]], audio: AudioCheck) -> str:
+    lines = ["set\tspeakers\trecordings\thours\tchannels\n"]
+    for name in persons:
+        durations = audio.durations(sets[name])
+        # A command's duration is not known before it is run.
+        hours = f"{sum(durations.values()) / 3600:.2f}" if durations or not sets[name] else "unknown"
+        counts = Counter(u.channel or "unknown" for u in sets[name])
+        channels = ", ".join(f"{channel} {count}" for channel, count in sorted(counts.items()))
+        lines.append(f"{name}\t{len(persons[name])}\t{len(sets[name])}\t{hours}\t{channels}\n")
+    return "".join(lines)
