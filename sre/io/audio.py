@@ -86,11 +86,17 @@ def read_wav_table(wav_rspecifier: str, part: Part = WHOLE, rate: int | None = N
             failures.append(f"key {key}: {error}")
         else:
             yield key, audio
+    if specifier.permissive:
+        for failure in failures:
+            log.warning("Skipped, as the flag p allows: %s, %s", specifier.name, failure)
+    else:
+        raise_for_bad_audio(specifier.name, failures)
+
+
+def raise_for_bad_audio(name: str, failures: list[str]) -> None:
+    """One error for all the failures, if there are any, so that they can be mended in one go."""
     if failures:
-        listing = "\n  ".join([f"{specifier.name}: {len(failures)} recording(s) cannot be read:", *failures])
-        if not specifier.permissive:
-            raise InputError(listing)
-        log.warning("Skipping, as the flag p allows: %s", listing)
+        raise InputError("\n  ".join([f"{name}: {len(failures)} recording(s) cannot be read:", *failures]))
 
 
 def _archive_records(name: str) -> Iterator[tuple[str, IO[bytes]]]:
@@ -108,14 +114,18 @@ def _archive_records(name: str) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def _resampled(blocks: Iterable[Floats], channels: int, old_rate: int, rate: int) -> Iterator[Floats]:
+    """The length is rounded down, so that a recording holds as many whole frames at either rate."""
     stream = soxr.ResampleStream(old_rate, rate, channels)
+    taken = given = 0
     for block in blocks:
-        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
-    yield stream.resample_chunk(np.zeros((0, channels), np.float32), last=True)
+        resampled = stream.resample_chunk(np.ascontiguousarray(block, np.float32))
+        taken, given = taken + len(block), given + len(resampled)
+        yield resampled
+    yield stream.resample_chunk(np.zeros((0, channels), np.float32), last=True)[: taken * rate // old_rate - given]
 
 
 def _gather(blocks: Iterable[Floats], channels: int, expected_frames: int, old_rate: int, rate: int) -> Audio:
-    samples = np.empty((channels, -(-expected_frames * rate // old_rate)), np.float32)
+    samples = np.empty((channels, expected_frames * rate // old_rate), np.float32)
     done = 0
     for block in blocks if rate == old_rate else _resampled(blocks, channels, old_rate, rate):
         end = done + len(block)

@@ -82,10 +82,15 @@ class Decoder:
             containers.check_aiff(self._file)
         elif magic in (b"RIFF", b"RIFX", b"RF64") and (size_field := containers.check_wav(self._file)):
             # libsndfile believes a size of zero, but reads to the end when the size is too large.
-            original, self._file = self._file, self._stack.enter_context(tempfile.TemporaryFile(buffering=0))
+            original, self._file = self._file, self._temporary_file()
             original.seek(0)
             shutil.copyfileobj(original, self._file)
-            os.pwrite(self._file.fileno(), b"\xff" * 4, size_field)
+            self._file.seek(size_field)
+            self._file.write(b"\xff" * 4)
+            self._file.flush()
+
+    def _temporary_file(self) -> IO[bytes]:
+        return self._stack.enter_context(tempfile.TemporaryFile())
 
     def _open_sound(self, file: IO[bytes]) -> soundfile.SoundFile:
         os.lseek(file.fileno(), 0, os.SEEK_SET)
@@ -122,7 +127,7 @@ class Decoder:
     def _expand_shorten(self) -> soundfile.SoundFile:
         import desphere
 
-        wav = self._stack.enter_context(tempfile.TemporaryFile())
+        wav = self._temporary_file()
         try:
             wav.write(desphere.transcode_bytes(read_at(self._file, 0, file_size(self._file))))
         except desphere.DesphereError as error:

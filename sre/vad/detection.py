@@ -5,12 +5,16 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from sre.arrays import Floats, Mask
+from sre.arrays import Floats, Ints, Mask
 from sre.conditions import ROOM
 from sre.errors import InputError
+from sre.vad.amr1 import amr1_flags
+from sre.vad.amr2 import amr2_flags
+from sre.vad.crosstalk import where_other_is_louder
 from sre.vad.energy import energy_flags, frame_decibels
 from sre.vad.energy_gmms import EnergyGmms
-from sre.vad.level import frame_powers, is_silent
+from sre.vad.level import FRAME, frame_powers, is_silent, is_steady, level_gain
+from sre.vad.subtraction import subtraction_flags
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,12 @@ class VadOptions:
         float, "energy: the threshold's place between the noise level (0) and the speech level (1), in dB"
     ] = 0.3
     vad_gmm_threshold: Annotated[float, "gmm: the log-likelihood ratio above which a frame is speech"] = 0.0
-    vad_noise_weight: Annotated[float, "subtraction: weight of the background, against the peaks, in the threshold"] = (
+    vad_noise_weight: Annotated[float, "subtraction: the background's weight in the threshold; higher keeps more"] = (
         0.95
     )
     crosstalk: Annotated[
         Literal["louder", "any", "none"],
-        "In interviews, drop the other side's speech: where it is the louder side, wherever it is found, or not at all",
+        "subtraction: drop the interviewer's turns where that side is the louder, wherever found, or not at all",
     ] = "louder"
 
     def __post_init__(self) -> None:
@@ -54,6 +58,30 @@ def detect_speech(
         return np.zeros(len(powers), bool)
     if detector == "none":
         return np.ones(len(powers), bool)
-    if detector == "gmm" and gmms is not None:
+    if is_steady(powers):
+        return np.zeros(len(powers), bool)
+    if detector == "energy":
+        return energy_flags(powers, options.vad_energy_share)
+    if detector == "gmm":
+        if gmms is None:
+            raise InputError("the gmm detector needs a model; train one with sre-train-vad")
         return gmms.log_ratios(frame_decibels(powers)) > options.vad_gmm_threshold
-    return energy_flags(powers, options.vad_energy_share)
+    if detector == "subtraction":
+        flags = subtraction_flags(samples, options.vad_noise_weight)
+        if channel == "interview" and other is not None and options.crosstalk != "none":
+            flags &= ~_crosstalk(powers, other, options)
+        return flags
+    return np.repeat((amr1_flags if detector == "amr1" else amr2_flags)(samples), 2)[: len(powers)]
+
+
+def flags_at(flags: Mask, centres: Ints) -> Mask:
+    """The decisions for frames of any length and shift, given the 8 kHz sample at the centre of each."""
+    return flags.take(centres // FRAME, mode="clip") if len(flags) else np.zeros(len(centres), bool)
+
+
+def _crosstalk(powers: Floats, other: Floats, options: VadOptions) -> Mask:
+    other_powers = frame_powers(other)
+    if is_silent(other_powers) or is_steady(other_powers):
+        return np.zeros(len(powers), bool)
+    speech = subtraction_flags(other * level_gain(other_powers), options.vad_noise_weight)
+    return speech if options.crosstalk == "any" else where_other_is_louder(powers, other_powers, speech)

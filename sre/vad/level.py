@@ -10,6 +10,7 @@ SPEECH_RMS = 32768 * 10 ** (-26 / 20)  # The telephone network's nominal -26 dBo
 SILENT_POWER = 4.0**2  # Rounding and dither of a few least significant bits stay below it.
 CLICK_FRAMES = 20
 MAX_RANGE = 1e5
+STEADY_RANGE = 2.0
 BLOCK_FRAMES = 1024
 
 
@@ -38,6 +39,12 @@ def is_silent(powers: Floats) -> bool:
     return len(powers) == 0 or _sustained_peak(np.sort(powers)) <= SILENT_POWER
 
 
+def is_steady(powers: Floats) -> bool:
+    """Whether a second or more holds only an unchanging hiss, hum or tone, which normalisation makes loud."""
+    tenths = np.sort(powers[: len(powers) // 10 * 10].reshape(-1, 10).sum(axis=1))
+    return len(tenths) >= 10 and tenths[-3] < STEADY_RANGE * quantile(tenths, 0.1)  # A click may touch two tenths.
+
+
 def noise_and_speech_power(powers: Floats) -> tuple[float, float]:
     """The background's power and the active speech's, for a recording that is not silent.
 
@@ -50,9 +57,11 @@ def noise_and_speech_power(powers: Floats) -> tuple[float, float]:
     return noise, quantile(active, 0.7)
 
 
+def level_gain(powers: Floats) -> np.float32:
+    return np.float32(1 if is_silent(powers) else SPEECH_RMS / np.sqrt(noise_and_speech_power(powers)[1]))
+
+
 def normalise_level(samples: Floats) -> Floats:
     """Scale 8 kHz samples so that their speech lies at -26 dBov. Silence is left as it is; nothing is clipped."""
     samples = np.asarray(samples, np.float32)
-    powers = frame_powers(samples)
-    gain = 1.0 if is_silent(powers) else SPEECH_RMS / np.sqrt(noise_and_speech_power(powers)[1])
-    return samples * np.float32(gain)
+    return samples * level_gain(frame_powers(samples))

@@ -1,0 +1,80 @@
+"""Detect speech in audio, and write a vector of 0 and 1 for each utterance, one value a frame.
+
+The input is a data directory, whose segments, sides and channels are respected, or a table of
+recordings, whose first channel is the speaker's. The framing options make the vectors as long as
+the features that they are to select from. Audio is resampled to 8 kHz and its level normalised.
+"""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+
+from sre.arrays import Floats
+from sre.cli import program, progress
+from sre.conditions import CHANNELS
+from sre.errors import InputError, first_few
+from sre.features.framing import FrameOptions
+from sre.io.audio import raise_for_bad_audio, read_wav_table
+from sre.io.datadir import read_data_dir
+from sre.io.models import load_model
+from sre.io.tables import WHOLE, Part, TableWriter
+from sre.io.utterances import UtteranceLoader
+from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
+from sre.vad.level import RATE
+
+log = logging.getLogger("sre")
+
+
+def _sides(source: str, part: Part) -> Iterator[tuple[str, Floats, Floats | None, str]]:
+    """Each utterance's key, samples, other side and channel."""
+    if not Path(source).is_dir() and ":" in source:
+        for key, audio in read_wav_table(source, part, RATE):
+            yield key, audio.samples[0], audio.samples[1] if len(audio.samples) > 1 else None, ""
+        return
+    loader, failures = UtteranceLoader(RATE), []
+    for utterance in part.select(read_data_dir(Path(source))):
+        try:
+            yield utterance.key, *loader.load(utterance), utterance.channel
+        except InputError as error:
+            failures.append(f"key {utterance.key}: {error}")
+    raise_for_bad_audio(source, failures)
+
+
+@program
+def main(
+    source: Annotated[str, "<data-dir|wav-rspecifier>"],
+    vad_wspecifier: str,
+    *,
+    options: VadOptions,
+    vad_model: Annotated[Path | None, "The energy GMMs of sre-train-vad, for the gmm detector"] = None,
+    default_channel: Annotated[str, f"Channel of audio that has no utt2channel: {', '.join(CHANNELS[1:])}"] = "",
+    frame_length: Annotated[float, "Frame length in milliseconds"] = 25.0,
+    frame_shift: Annotated[float, "Frame shift in milliseconds"] = 10.0,
+    snip_edges: Annotated[bool, "Count only whole frames"] = True,
+    part: Part = WHOLE,
+) -> None:
+    if default_channel not in CHANNELS:
+        raise InputError(f"--default-channel={default_channel} is unknown; use one of {', '.join(CHANNELS[1:])}")
+    if options.needs_gmms and vad_model is None:
+        raise InputError("the gmm detector needs --vad-model; train one with sre-train-vad")
+    gmms = load_model(vad_model, EnergyGmms).model if vad_model else None
+    framing = FrameOptions(RATE, frame_length, frame_shift, snip_edges=snip_edges)
+    frames, kept, silent = 0, 0, []
+    with TableWriter(vad_wspecifier) as writer:
+        for key, samples, other, channel in progress(_sides(source, part)):
+            flags = detect_speech(normalise_level(samples), other, channel or default_channel, options, gmms)
+            flags = flags_at(flags, framing.centres(framing.count(len(samples))))
+            writer.write(key, flags.astype(np.float32))
+            frames, kept = frames + len(flags), kept + int(flags.sum())
+            if not flags.any():
+                silent.append(key)
+    if silent:
+        log.warning("Found no speech in %d utterance(s): %s", len(silent), first_few(silent))
+    log.info("Done %d utterances; %d of %d frames are speech", len(writer.keys), kept, frames)
+
+
+if __name__ == "__main__":
+    main()
