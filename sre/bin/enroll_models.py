@@ -1,0 +1,52 @@
+"""Make one model for each speaker of a list, from all of that speaker's recordings.
+
+Any back end serves: GMM-UBM (MAP adaptation, from features), JFA (from statistics), SVM, cosine
+or PLDA. A model is a single vector. One of all zeros means that there was no speech.
+"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from sre.cli import program
+from sre.errors import InputError
+from sre.io.lists import read_groups
+from sre.io.models import load_model
+from sre.io.tables import WHOLE, Part, TableWriter, open_table
+from sre.pipeline.kinds import BACKENDS
+from sre.pipeline.training_set import grouped_inputs
+
+log = logging.getLogger("sre")
+
+
+@program
+def main(
+    backend: Path,
+    spk2utt: str,
+    input_rspecifier: str,
+    models_wspecifier: str,
+    *more: Annotated[str, "[<spk2utt> <input-rspecifier> <models-wspecifier>]..."],
+    part: Part = WHOLE,
+) -> None:
+    if len(more) % 3:
+        raise InputError("further arguments come in threes: a spk2utt, an rspecifier and a wspecifier")
+    stored = load_model(backend, *BACKENDS)
+    words = [spk2utt, input_rspecifier, models_wspecifier, *more]
+    for speaker_list, rspecifier, wspecifier in zip(words[::3], words[1::3], words[2::3]):
+        stored.check_input(rspecifier)
+        speakers = list(read_groups(speaker_list).items())
+        if not speakers:
+            raise InputError(f"{speaker_list} is empty; there is nobody to enrol")
+        with TableWriter(wspecifier, stored.fingerprint) as writer:
+            for names, inputs in grouped_inputs(
+                stored, rspecifier, open_table(rspecifier), dict(part.select(speakers))
+            ):
+                for name, row in zip(names, stored.model.enroll(inputs), strict=True):
+                    if not row.any():
+                        log.warning("%s has no speech; its trials will score 0", name)
+                    writer.write(name, row)
+        log.info("Enrolled %d speakers of %s", len(writer.keys), speaker_list)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Score a trial list with any back end, and normalise the scores if a cohort is given.
+
+The models come from sre-enroll-models. The tests are what the back end reads: features, statistics
+or vectors. A trial with no speech on either side scores 0.
+"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from sre.cli import program
+from sre.conditions import ROUTES, on_route
+from sre.io.models import load_model
+from sre.io.sides import model_sides, test_sides
+from sre.io.streams import write_text
+from sre.io.tables import WHOLE, Part
+from sre.io.trials import read_trials, write_scores
+from sre.pipeline.kinds import BACKENDS, load_cohort
+from sre.pipeline.scoring import score_trials
+
+log = logging.getLogger("sre")
+
+
+@program
+def main(
+    backend: Path,
+    models_rspecifier: str,
+    tests_rspecifier: str,
+    trials: str,
+    scores_out: str,
+    *,
+    cohort: Annotated[Path | None, "A cohort from sre-make-cohort"] = None,
+    enroll_data: Annotated[Path | None, "Data directory that gives the models' channels and genders"] = None,
+    test_data: Annotated[Path | None, "Data directory that gives the tests' channels and genders"] = None,
+    route: Annotated[str, f"Score only trials of this kind: any of {', '.join(ROUTES)}, joined with +"] = "all",
+    part: Part = WHOLE,
+) -> None:
+    stored = load_model(backend, *BACKENDS)
+    listed = read_trials(trials)
+    models, tests = model_sides(enroll_data, listed.models), test_sides(test_data, listed.tests)
+    wanted = on_route(route, models.take(listed.model_index), tests.take(listed.test_index))
+    chosen = listed.take(wanted & part.holds(listed.test_index))
+    if len(chosen):
+        normaliser = load_cohort(cohort, stored).model if cohort else None
+        scores = score_trials(stored, normaliser, models_rspecifier, tests_rspecifier, chosen, models, tests)
+        write_scores(scores_out, chosen, scores)
+    else:
+        write_text(scores_out, "")
+    log.info("Scored %d of %d trials", len(chosen), len(listed))
+
+
+if __name__ == "__main__":
+    main()

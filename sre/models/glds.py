@@ -1,0 +1,67 @@
+"""The generalised linear discriminant sequence kernel: mean monomials up to third order, scaled by a diagonal R."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+
+from sre.arrays import Floats, Mask
+from sre.errors import InputError
+
+MAX_DIMENSION = 128  # Expands to 366,145.
+_BLOCK_FRAMES = 512
+
+
+@dataclass(frozen=True)
+class Glds:
+    kind: ClassVar[str] = "glds"
+    input_dim: int
+    scale: Floats  # R to the power -1/2.
+
+    def extract(self, inputs: Sequence[Floats]) -> Floats:
+        rows = np.zeros((len(inputs), len(self.scale)), np.float32)
+        for row, frames in zip(rows, inputs):
+            if len(frames):
+                row[:] = sum_monomials(frames) * self.scale / len(frames)
+        return rows
+
+
+def train_glds(recordings: Iterable[tuple[str, Floats]]) -> Glds:
+    """R is the mean square of each monomial over the background frames, and a monomial's square is one of squares."""
+    total, count, dim = np.zeros(()), 0, 0
+    for key, frames in recordings:
+        if not frames.size:
+            continue
+        if frames.ndim != 2 or dim not in (0, frames.shape[1]):
+            raise InputError(f"{key} has shape {frames.shape}; expected feature matrices of one dimension")
+        total, count, dim = total + sum_monomials(frames**2), count + len(frames), frames.shape[1]
+    if not count:
+        raise InputError("the background recordings hold no speech")
+    return Glds(dim, np.sqrt(np.divide(count, total, out=np.zeros_like(total), where=total > 0)))
+
+
+def sum_monomials(frames: Floats) -> Floats:
+    """With z = [1, frame], the sums of z_i z_j z_k for i <= j <= k: products of pairs, times z, in one product."""
+    if frames.shape[1] > MAX_DIMENSION:
+        raise InputError(f"the features have {frames.shape[1]} dimensions; GLDS takes at most {MAX_DIMENSION}")
+    size = frames.shape[1] + 1
+    distinct = _distinct(size)
+    sums = np.zeros(distinct.shape)
+    for start in range(0, len(frames), _BLOCK_FRAMES):
+        block = frames[start : start + _BLOCK_FRAMES]
+        terms = np.ones((size, len(block)), np.float32)
+        terms[1:] = block.T
+        pairs = np.empty((len(distinct), len(block)), np.float32)
+        first = 0
+        for i in range(size):
+            np.multiply(terms[i], terms[i:], out=pairs[first : first + size - i])
+            first += size - i
+        sums += pairs @ terms.T
+    return sums[distinct]
+
+
+@cache
+def _distinct(size: int) -> Mask:
+    return np.triu_indices(size)[1][:, None] <= np.arange(size)

@@ -1,0 +1,44 @@
+"""Nuisance attribute projection: the directions in which a speaker's own vectors vary most."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from sre.arrays import Floats
+from sre.errors import InputError
+from sre.models.scatter import eigen, lowered
+from sre.models.transforms import Nap
+
+_EXTRA_DIRECTIONS = 16
+_NEGLIGIBLE = 1e-6  # A variance, relative to the largest.
+
+Batches = Iterable[list[Floats]]  # Each batch holds some speakers' rows.
+
+
+def train_nap(read: Callable[[], Batches], corank: int, passes: int) -> Nap:
+    """Subspace iteration on the within-speaker scatter. It walks the data `passes` times and never holds it."""
+    random = np.random.default_rng(0)
+    basis: Floats | None = None
+    for _ in range(passes):
+        product, total, count = np.zeros((), np.float32), np.zeros(()), 0
+        for speakers in read():
+            deviations = np.concatenate([rows - rows.mean(axis=0) for rows in speakers])
+            if basis is None:
+                basis = random.standard_normal((corank + corank // 4 + _EXTRA_DIRECTIONS, deviations.shape[1]), "f4")
+            product = product + (basis @ deviations.T) @ deviations
+            total = total + sum(rows.sum(axis=0) for rows in speakers)
+            count += len(deviations)
+        if not product.any():
+            raise InputError("NAP needs a speaker with two different recordings")
+        basis = _orthonormal_rows(product)
+    assert basis is not None
+    directions = basis[: lowered("the NAP corank", corank, min(len(basis), basis.shape[1] - 1))]
+    return Nap((total / count).astype(np.float32), directions, np.ones(len(directions), np.float32))
+
+
+def _orthonormal_rows(rows: Floats) -> Floats:
+    """The right singular vectors, largest first."""
+    rows = rows.astype(np.float64)
+    squares, vectors = eigen(rows @ rows.T)
+    kept = squares > _NEGLIGIBLE**2 * squares[0]
+    return ((vectors[:, kept] / np.sqrt(squares[kept])).T @ rows).astype(np.float32)
