@@ -1,0 +1,22 @@
+"""Compute perceptual linear prediction cepstra, with the options and defaults of Kaldi's compute-plp-feats.
+
+Further options add deltas, speech detection, normalisation and warping. All are off by default; a
+recipe's config file, given with --config, turns them on and yields the recipe's features.
+"""
+
+from sre.cli import program
+from sre.features.chain import FeatureOptions
+from sre.pipeline.wav_features import WavOptions, compute_table
+
+DEFAULTS = FeatureOptions("plp")
+
+
+@program
+def main(
+    wav_rspecifier: str, feats_wspecifier: str, *, features: FeatureOptions = DEFAULTS, options: WavOptions
+) -> None:
+    compute_table("plp", wav_rspecifier, feats_wspecifier, features, options)
+
+
+if __name__ == "__main__":
+    main()

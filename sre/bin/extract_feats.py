@@ -1,0 +1,48 @@
+"""Run stored front ends over data directories, and write the features of the speech frames.
+
+Audio is resampled to 8 kHz and its level normalised; segments, sides, channels and augmentation
+follow the data directory. Each recording is decoded once, however many tables need it.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+from sre.cli import program
+from sre.errors import InputError
+from sre.io.models import load_model
+from sre.io.tables import WHOLE, Part
+from sre.pipeline.extraction import Task, extract_tables
+from sre.pipeline.front_end import FrontEnd
+
+
+@program
+def main(
+    data_dir: str,
+    front_end: str,
+    feats_wspecifier: str,
+    *more: Annotated[str, "[<data-dir> <front-end> <feats-wspecifier>]..."],
+    write_seconds: Annotated[tuple[str, ...], "List to write with the seconds of speech; once for each table"] = (),
+    skip_bad_audio: Annotated[
+        Path | None, "Give unreadable audio empty features, and list it in this file: directory, utterance, cause"
+    ] = None,
+    part: Part = WHOLE,
+) -> None:
+    words = [data_dir, front_end, feats_wspecifier, *more]
+    count, spare = divmod(len(words), 3)
+    if spare:
+        raise InputError("arguments come in threes: <data-dir> <front-end> <feats-wspecifier>")
+    if len(write_seconds) not in (0, count):
+        raise InputError(f"give --write-seconds once for each of the {count} tables, or not at all")
+    load = cache(lambda path: load_model(Path(path), FrontEnd).model)
+    tasks = [
+        Task(Path(directory), load(model), wspecifier, seconds)
+        for directory, model, wspecifier, seconds in zip(
+            words[::3], words[1::3], words[2::3], write_seconds or [""] * count
+        )
+    ]
+    extract_tables(tasks, part, skip_bad_audio)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Static cepstra: MFCC, PLP and LPCC."""
+
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Annotated, Literal
+
+import numpy as np
+
+from sre.arrays import Floats
+from sre.errors import InputError
+from sre.features.filter_bank import EPSILON, FilterBank, FilterOptions, filter_bank
+from sre.features.framing import FrameOptions, frame_blocks
+from sre.features.linear_prediction import autocorrelate, prediction_cepstra
+
+MAX_ORDER = 256
+HTK_ENERGY_RANGE = 5 * np.log(10).item()  # 50 dB
+HTK_ENERGY_SCALE = 0.1
+
+Analysis = Literal["mfcc", "plp", "lpcc"]
+
+
+@dataclass(frozen=True)
+class CepstralOptions:
+    """The defaults are those of Kaldi's compute-mfcc-feats and compute-plp-feats."""
+
+    framing: FrameOptions = field(default_factory=FrameOptions)
+    filters: FilterOptions = field(default_factory=FilterOptions)
+    num_ceps: Annotated[int, "Number of cepstra, counting C0"] = 13
+    drop_c0: Annotated[bool, "Leave out C0, or the energy that stands for it"] = False
+    use_energy: Annotated[bool, "Put the log energy in the place of C0"] = True
+    raw_energy: Annotated[bool, "Take the energy before pre-emphasis and windowing"] = True
+    energy_floor: Annotated[float, "Floor on the energy, before its logarithm"] = 0.0
+    normalise_energy: Annotated[bool, "Floor the log energy 50 dB under its peak and rescale it, as HTK does"] = False
+    cepstral_lifter: Annotated[float, "Length of the sine lifter; 0 for none"] = 22.0
+    htk_compat: Annotated[bool, "Put C0 or the energy last, and scale the C0 of MFCC as HTK does"] = False
+    lpc_order: Annotated[int, "Order of linear prediction (PLP and LPCC)"] = 12
+    compress_factor: Annotated[float, "Exponent that turns intensity into loudness (PLP)"] = 0.33333
+    cepstral_scale: Annotated[float, "Factor on the cepstra"] = 1.0
+
+    def __post_init__(self) -> None:
+        if not 1 + self.drop_c0 <= self.num_ceps <= MAX_ORDER:
+            raise InputError(f"--num-ceps must lie between {1 + self.drop_c0} and {MAX_ORDER}; it counts C0")
+        if not 1 <= self.lpc_order <= MAX_ORDER:
+            raise InputError(f"--lpc-order must lie between 1 and {MAX_ORDER}")
+        if not 0 < self.compress_factor <= 1:
+            raise InputError("--compress-factor must be above 0 and at most 1")
+
+    @property
+    def dim(self) -> int:
+        return self.num_ceps - self.drop_c0
+
+    def check(self, analysis: Analysis) -> None:
+        """Refuse sizes that this analysis cannot have."""
+        if analysis == "lpcc":
+            if self.lpc_order >= self.framing.length:
+                raise InputError(f"--lpc-order must be below the {self.framing.length} samples of a frame")
+            return
+        num_filters = len(filter_bank(self.filters, self.framing).centres)
+        if analysis == "mfcc" and self.num_ceps > num_filters:
+            raise InputError(f"--num-ceps={self.num_ceps} needs at least as many filters; raise --num-mel-bins")
+        if analysis == "plp" and self.lpc_order > num_filters + 1:
+            raise InputError(
+                f"--lpc-order={self.lpc_order} is too high for {num_filters} filters; raise --num-mel-bins"
+            )
+
+
+def compute_cepstra(samples: Floats, analysis: Analysis, options: CepstralOptions) -> Floats:
+    """Frames x `options.dim` cepstra of samples on the int16 scale."""
+    options.check(analysis)
+    num_frames = options.framing.count(len(samples))
+    cepstra = np.empty((num_frames, options.num_ceps), np.float32)
+    energies = np.empty(num_frames, np.float32)
+    analyse = _ANALYSES[analysis]
+    for rows, frames, frame_energies in frame_blocks(samples, options.framing, options.raw_energy):
+        cepstra[rows], energies[rows] = analyse(frames, options), frame_energies
+    cepstra *= _lifter(options)
+    if options.drop_c0:
+        return np.ascontiguousarray(cepstra[:, 1:])
+    if options.use_energy:
+        cepstra[:, 0] = _log_energy(energies, options)
+    return np.roll(cepstra, -1, axis=1) if options.htk_compat else cepstra
+
+
+def _mfcc(frames: Floats, options: CepstralOptions) -> Floats:
+    outputs = filter_bank(options.filters, options.framing).apply(frames)
+    return np.log(outputs, out=outputs) @ dct_basis(outputs.shape[1], options.num_ceps, not options.htk_compat)
+
+
+def _plp(frames: Floats, options: CepstralOptions) -> Floats:
+    bank = filter_bank(options.filters, options.framing)
+    # numpy has SIMD code for exp and log, but not for powers.
+    loudness = np.exp(options.compress_factor * np.log(bank.apply(frames)))
+    lags = loudness @ _loudness_to_lags(bank, options.compress_factor, options.lpc_order)
+    cepstra = prediction_cepstra(lags, options.num_ceps)
+    cepstra[:, 0] = np.maximum(cepstra[:, 0], 0)  # As Kaldi does.
+    return cepstra
+
+
+def _lpcc(frames: Floats, options: CepstralOptions) -> Floats:
+    return prediction_cepstra(autocorrelate(frames, options.lpc_order), options.num_ceps)
+
+
+_ANALYSES = {"mfcc": _mfcc, "plp": _plp, "lpcc": _lpcc}
+
+
+@cache
+def dct_basis(size: int, num_terms: int, orthonormal: bool = True) -> Floats:
+    """The first terms of the DCT-II, as columns. Unless it is orthonormal, term 0 has the factor of the others."""
+    basis = np.sqrt(2 / size) * np.cos(np.pi / size * np.outer(np.arange(size) + 0.5, np.arange(num_terms)))
+    if orthonormal:
+        basis[:, 0] /= np.sqrt(2)
+    return basis.astype(np.float32)
+
+
+@lru_cache(maxsize=64)
+def _loudness_to_lags(bank: FilterBank, exponent: float, order: int) -> Floats:
+    """Equal-loudness weighting, repetition of both end filters and the inverse DFT, as one matrix."""
+    squared = bank.centres**2
+    equal_loudness = (squared / (squared + 1.6e5)) ** 2 * (squared + 1.44e6) / (squared + 9.61e6)
+    intervals = len(squared) + 1
+    cosines = np.cos(np.pi / intervals * np.outer(np.arange(intervals + 1), np.arange(order + 1))) / intervals
+    cosines[[1, -2]] += cosines[[0, -1]] / 2
+    return (equal_loudness[:, None] ** exponent * cosines[1:-1]).astype(np.float32)
+
+
+def _lifter(options: CepstralOptions) -> Floats:
+    length = options.cepstral_lifter
+    gains = np.ones(options.num_ceps)
+    if length:
+        gains += length / 2 * np.sin(np.pi * np.arange(options.num_ceps) / length)
+    return (options.cepstral_scale * gains).astype(np.float32)
+
+
+def _log_energy(energies: Floats, options: CepstralOptions) -> Floats:
+    logs = np.log(np.maximum(energies, max(options.energy_floor, EPSILON)))
+    if options.normalise_energy:
+        return 1 - HTK_ENERGY_SCALE * np.minimum(logs.max(initial=-np.inf) - logs, HTK_ENERGY_RANGE)
+    return logs

@@ -1,0 +1,63 @@
+"""The whole of a front end's options, and the steps from static cepstra to finished features."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from sre.arrays import Floats, Mask
+from sre.errors import InputError
+from sre.features.cepstra import Analysis, CepstralOptions
+from sre.features.deltas import DeltaOptions, add_deltas
+from sre.features.normalisation import check_window, normalise, normalise_sliding
+from sre.features.tdct import TdctOptions, speech_blocks, temporal_dct
+from sre.features.warping import warp
+
+FeatureType = Literal["mfcc", "plp", "lpcc", "tdct"]
+
+NO_DELTAS = DeltaOptions(delta_order=0)
+
+
+@dataclass(frozen=True)
+class FeatureOptions:
+    """By default nothing follows the cepstra, as in Kaldi's programs."""
+
+    feature_type: Annotated[FeatureType, "Kind of features; tdct is built on MFCC"] = "mfcc"
+    cepstra: CepstralOptions = field(default_factory=CepstralOptions)
+    deltas: DeltaOptions = NO_DELTAS
+    tdct: TdctOptions = field(default_factory=TdctOptions)
+    normalisation: Annotated[Literal["none", "mean", "mean-variance"], "Normalisation of the speech frames"] = "none"
+    cmn_window: Annotated[int, "Frames in a centred sliding window for --normalisation; 0 for all of them"] = 0
+    warp_window: Annotated[int, "Frames in the window of feature warping, usually 301; 0 for no warping"] = 0
+
+    def __post_init__(self) -> None:
+        self.cepstra.check(self.analysis)
+        if self.cmn_window:
+            check_window("--cmn-window", self.cmn_window)
+            if self.normalisation == "none":
+                raise InputError("--cmn-window needs --normalisation=mean or --normalisation=mean-variance")
+        if self.warp_window:
+            check_window("--warp-window", self.warp_window)
+
+    @property
+    def analysis(self) -> Analysis:
+        return "mfcc" if self.feature_type == "tdct" else self.feature_type
+
+    @property
+    def dim(self) -> int:
+        terms = self.tdct.tdct_terms if self.feature_type == "tdct" else 1
+        return self.cepstra.dim * (self.deltas.delta_order + 1) * terms
+
+
+def finish_features(cepstra: Floats, speech: Mask | None, options: FeatureOptions) -> Floats:
+    """Deltas and TDCT see every frame; normalisation and warping see only those that `speech` keeps."""
+    feats = add_deltas(cepstra, options.deltas)
+    if options.feature_type == "tdct":
+        feats = temporal_dct(feats, options.tdct)
+        speech = None if speech is None else speech_blocks(speech, options.tdct)
+    if speech is not None:
+        feats = feats[speech]
+    variance = options.normalisation == "mean-variance"
+    if options.cmn_window:
+        feats = normalise_sliding(feats, variance, options.cmn_window)
+    elif options.normalisation != "none" and not options.warp_window:  # Shifting and scaling changes no rank.
+        feats = normalise(feats, variance)
+    return warp(feats, options.warp_window) if options.warp_window else feats

@@ -1,0 +1,111 @@
+"""Running front ends over data directories, with each recording decoded once."""
+
+import heapq
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sre.arrays import Floats
+from sre.cli import progress
+from sre.corpora.augment import augment
+from sre.errors import InputError, first_few
+from sre.io.datadir import Utterance, read_data_dir
+from sre.io.lists import read_map, write_map
+from sre.io.streams import write_text
+from sre.io.tables import Part, TableWriter
+from sre.io.utterances import UtteranceLoader
+from sre.pipeline.front_end import FrontEnd, extract_features
+from sre.vad.level import RATE
+
+log = logging.getLogger(__name__)
+
+ASSUMED_SECONDS = 60.0  # For sharing out audio whose duration is not known, such as a command's.
+
+Item = tuple[Path, Utterance]
+
+
+@dataclass(frozen=True)
+class Task:
+    """One table to make."""
+
+    data_dir: Path
+    front_end: FrontEnd
+    wspecifier: str
+    seconds_file: str = ""
+
+
+def extract_tables(tasks: Sequence[Task], part: Part, skipped_file: Path | None) -> None:
+    """Bad audio is listed in one error at the end or, with `skipped_file`, gets empty features and is listed there."""
+    numbers = defaultdict(list)
+    for number, task in enumerate(tasks):
+        numbers[task.data_dir].append(number)
+    items = _share(list(numbers), part)
+    loader = UtteranceLoader(RATE)
+    seconds: list[dict[str, float]] = [{} for _ in tasks]
+    failures, silent = [], []
+    with ExitStack() as stack:
+        writers = [stack.enter_context(TableWriter(task.wspecifier, task.front_end.fingerprint)) for task in tasks]
+        for data_dir, utterance in progress(items):
+            front_ends = [tasks[number].front_end for number in numbers[data_dir]]
+            try:
+                results = _features(front_ends, loader, utterance)
+            except InputError as error:
+                failures.append(f"{data_dir.name} {utterance.key} {' '.join(str(error).split())}")
+                results = [np.empty((0, 0), np.float32)] * len(front_ends)
+            else:
+                silent += [utterance.key] * any(len(feats) == 0 for feats in results)
+            for number, front_end, feats in zip(numbers[data_dir], front_ends, results):
+                writers[number].write(utterance.key, feats)
+                seconds[number][utterance.key] = round(len(feats) * front_end.frame_seconds, 4)
+            del results, feats  # An hour's features should not outlive their recording.
+        if skipped_file is not None:
+            write_text(skipped_file, "".join(f"{line}\n" for line in failures))
+        elif failures:
+            raise InputError(
+                "\n  ".join([f"{len(failures)} utterance(s) cannot be read; mend or drop them:", *failures])
+            )
+    for task, values in zip(tasks, seconds):
+        if task.seconds_file:
+            write_map(task.seconds_file, values)
+    if silent:
+        log.warning("No speech in %d utterance(s): %s", len(silent), first_few(silent))
+    log.info("Done %d utterances, failed for %d", len(items) - len(failures), len(failures))
+
+
+def _features(front_ends: Sequence[FrontEnd], loader: UtteranceLoader, utterance: Utterance) -> list[Floats]:
+    samples, other = loader.load(utterance)
+    if utterance.augment:
+        samples, other = augment(samples, other, utterance.augment)
+    return extract_features(front_ends, samples, other, utterance.channel)
+
+
+def _share(data_dirs: Sequence[Path], part: Part) -> list[Item]:
+    """This job's utterances. Those of one recording stay together, and all jobs get about the same duration."""
+    items: dict[str, list[Item]] = defaultdict(list)
+    loads: dict[str, float] = defaultdict(float)
+    for data_dir in data_dirs:
+        durations = _read_durations(data_dir / "utt2dur")
+        for utterance in read_data_dir(data_dir):
+            fallback = ASSUMED_SECONDS if utterance.end is None else utterance.end - utterance.start
+            items[utterance.source].append((data_dir, utterance))
+            loads[utterance.source] += durations.get(utterance.key, fallback)
+    jobs = [(0.0, job) for job in range(min(part.count, len(loads)))]
+    mine = set()
+    for source in sorted(loads, key=loads.__getitem__, reverse=True):
+        load, job = jobs[0]
+        heapq.heapreplace(jobs, (load + loads[source], job))
+        if part.holds(job):
+            mine.add(source)
+    return [item for source, group in items.items() if source in mine for item in group]
+
+
+def _read_durations(path: Path) -> dict[str, float]:
+    try:
+        return {key: float(value) for key, value in read_map(path).items()} if path.exists() else {}
+    except ValueError as error:
+        raise InputError(f"{path}: {error}; correct or delete the file") from None

@@ -1,0 +1,94 @@
+"""From 8 kHz audio to the features of its speech. The recipes and the deployed system both use this."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sre.arrays import Floats, Mask
+from sre.errors import InputError
+from sre.features.cepstra import Analysis, CepstralOptions, compute_cepstra
+from sre.features.chain import FeatureOptions, finish_features
+from sre.io.models import load_model, save_model
+from sre.vad import EnergyGmms, VadOptions, detect_speech, normalise_level
+from sre.vad.level import FRAME, RATE
+
+NO_VAD = VadOptions(vad="none")
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    kind: ClassVar[str] = "front_end"
+
+    features: FeatureOptions
+    vad: VadOptions
+    gmms: EnergyGmms | None = None
+
+    def __post_init__(self) -> None:
+        rate = self.features.cepstra.framing.sample_frequency
+        if rate != RATE:
+            raise InputError(f"speech is detected at {RATE} Hz, not at {rate:g} Hz; set --sample-frequency={RATE}")
+
+    @property
+    def dim(self) -> int:
+        return self.features.dim
+
+    @property
+    def frame_seconds(self) -> float:
+        """The time from one frame to the next."""
+        return self.features.cepstra.framing.shift / RATE
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """That of this front end's file, and so of the features that it makes."""
+        return save_model(os.devnull, self, "")
+
+    @cached_property
+    def gmms_fingerprint(self) -> str:
+        return "" if self.gmms is None else save_model(os.devnull, self.gmms, "")
+
+
+def make_front_end(features: FeatureOptions, vad: VadOptions, vad_model: Path | None) -> FrontEnd:
+    """The VAD model joins the front end, and so its fingerprint, only if a detector needs it."""
+    if not vad.needs_gmms:
+        return FrontEnd(features, vad)
+    if vad_model is None:
+        raise InputError("the gmm detector needs --vad-model; train one with sre-train-vad, or use --vad=energy")
+    return FrontEnd(features, vad, load_model(vad_model, EnergyGmms).model)
+
+
+def extract_features(
+    front_ends: Sequence[FrontEnd], samples: Floats, other: Floats | None, channel: str
+) -> list[Floats]:
+    """Each front end's speech frames, for samples at 8 kHz on the int16 scale. `other` is the other side, if any."""
+    samples = normalise_level(samples)
+    decisions: dict[tuple[VadOptions, str], Mask] = {}
+
+    @cache
+    def cepstra_for(analysis: Analysis, options: CepstralOptions) -> Floats:
+        return compute_cepstra(samples, analysis, options)
+
+    results = []
+    for front_end in front_ends:
+        vad, features = front_end.vad, front_end.features
+        key = _detector_key(front_end, channel)
+        if key not in decisions:
+            decisions[key] = detect_speech(samples, other, channel, vad, front_end.gmms)
+        flags = decisions[key]
+        if not flags.any():
+            results.append(np.empty((0, front_end.dim), np.float32))
+            continue
+        cepstra = cepstra_for(features.analysis, features.cepstra)
+        speech = flags.take(features.cepstra.framing.centres(len(cepstra)) // FRAME, mode="clip")
+        results.append(finish_features(cepstra, speech, features))
+    return results
+
+
+def _detector_key(front_end: FrontEnd, channel: str) -> tuple[VadOptions, str]:
+    """Equal for front ends that detect speech alike on this channel, however they differ on others."""
+    detector: Any = front_end.vad.detector_for(channel)
+    return replace(front_end.vad, vad=detector, room_vad=""), front_end.gmms_fingerprint

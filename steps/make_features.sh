@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Usage: steps/make_features.sh [options] <data-root> <feats-root> <conf>...
+#
+# Run each config's front end over the data directories <data-root>/<set>, decoding each recording once. For
+# conf/NAME.conf, <feats-root>/NAME gets final.mdl (the front end), <set>.scp and <set>.seconds (of speech).
+#
+#   --sets "SET..."          default: train dev_enroll dev_test eval_enroll eval_test
+#   --vad-model FILE         energy GMMs, for configs that say --vad=gmm
+#   --skip-bad-audio true    give unreadable audio empty features, and list it in <feats-root>/<set>.skipped
+#   --nj N, --cmd CMD
+# shellcheck source=steps/common.sh
+. "$(dirname "$0")/common.sh"
+
+sets=$all_sets
+vad_model=
+skip_bad_audio=false
+# shellcheck source=utils/parse_options.sh
+. parse_options.sh
+[ $# -ge 3 ] || usage
+
+data=$1
+root=$(make_dir "$2")
+shift 2
+read -ra set_names <<<"$sets"
+for set in "${set_names[@]}"; do
+  [ -f "$data/$set/utt2spk" ] || die "$data/$set is not a data directory; prepare it, or change --sets"
+done
+
+declare -A conf_of
+dirs=()
+for conf; do
+  name=$(basename -- "$conf" .conf)
+  [ -z "${conf_of[$name]:-}" ] || die "${conf_of[$name]} and $conf would share $root/$name; rename one"
+  conf_of[$name]=$conf
+  dir=$root/$name
+  dirs+=("$dir")
+  if stale "$dir/.front_end.stamp" "" "$conf" ${vad_model:+"$vad_model"} -- "$dir/final.mdl"; then
+    sre-make-front-end --verbose=-1 --config="$conf" ${vad_model:+"--vad-model=$vad_model"} "$dir/final.mdl" ||
+      die "$conf does not describe a front end"
+    finished "$dir/.front_end.stamp"
+  fi
+done
+
+# A table is named by its path without the suffix: <feats-root>/NAME/<set>.
+tables=() arguments=() stale_sets=() utterances=0
+for set in "${set_names[@]}"; do
+  before=${#tables[@]}
+  for dir in "${dirs[@]}"; do
+    table=$dir/$set stamp=$dir/.$set.stamp
+    # Audio that an earlier run was allowed to skip must be tried again.
+    if ! $skip_bad_audio && [ -s "$root/$set.skipped" ]; then rm -f -- "$stamp"; fi
+    if stale "$stamp" "" "$dir/final.mdl" \
+      "$data/$set"/{wav.scp,segments,reco2file_and_channel,utt2channel,utt2augment,audio_state} \
+      -- "$table.scp" "$table.seconds" "$root/$set.skipped"; then
+      rm -f -- "$table".{scp,seconds} "$table".*.ark{,.fingerprint} "$dir/.$set".*.partial "$stamp.work"/*.{scp,seconds}
+      tables+=("$table")
+      arguments+=(--write-seconds="$stamp.work/JOB.seconds")
+      arguments+=("$data/$set" "$dir/final.mdl" "ark,scp:$table.JOB.ark,$stamp.work/JOB.scp")
+    fi
+  done
+  if [ ${#tables[@]} -gt "$before" ]; then
+    stale_sets+=("$set")
+    utterances=$((utterances + $(wc -l <"$data/$set/utt2spk")))
+  fi
+done
+[ ${#tables[@]} -gt 0 ] || exit 0
+
+jobs=$(jobs_for "$utterances" 4)
+rm -f -- "$root"/log/bad_audio.*
+launch JOB=1:"$jobs" "$root/log/extract.JOB.log" \
+  sre-extract-feats --part=JOB/"$jobs" --skip-bad-audio="$root/log/bad_audio.JOB" "${arguments[@]}"
+
+for set in "${stale_sets[@]}"; do
+  awk -v set="$set" '$1 == set { sub(/^[^ ]+ /, ""); print }' "$root"/log/bad_audio.* | sort >"$root/$set.skipped"
+done
+for table in "${tables[@]}"; do
+  set=${table##*/}
+  stamp=${table%/*}/.$set.stamp
+  if ! $skip_bad_audio && [ -s "$root/$set.skipped" ]; then continue; fi
+  for suffix in seconds scp; do
+    sort -k1,1 "$stamp.work"/*."$suffix" >"$stamp.work/merged"
+    mv -- "$stamp.work/merged" "$table.$suffix"
+  done
+  finished "$stamp"
+  silent=$(awk '$2 == 0 { if (++n <= 5) ids = ids " " $1 } END { if (n) print n " utterance(s):" ids (n > 5 ? " ..." : "") }' \
+    "$table.seconds")
+  [ -z "$silent" ] || log "${table#"$root"/}: no speech in $silent"
+done
+
+bad=$(sort "$root"/log/bad_audio.* | sed 's/^/  /')
+rm -- "$root"/log/bad_audio.*
+if [ -n "$bad" ]; then
+  count=$(wc -l <<<"$bad")
+  $skip_bad_audio || die "$count utterance(s) cannot be read; mend or drop them, or use --skip-bad-audio true:"$'\n'"$bad"
+  log "skipped $count unreadable utterance(s), which are listed in $root/*.skipped"
+fi
