@@ -1,19 +1,16 @@
 """Diagonal Gaussian mixtures and their Baum-Welch statistics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from sre.arrays import Floats, Ints
+from sre.arrays import Floats
 from sre.errors import InputError
-from sre.models.gmm_posteriors import Aligner, Candidates
+from sre.models.gmm_posteriors import MAX_GAUSSIANS, Aligner
 
-DEFAULT_BEAM = 6.0
-EXACT_BEAM = 25.0  # what lies further below a frame's best Gaussian is lost in float32 anyway
-MAX_GAUSSIANS = 16384
 MAX_DIM = 1024
 
 
@@ -26,7 +23,7 @@ class DiagGmm:
     weights: Floats
     means: Floats
     variances: Floats
-    beam: float = DEFAULT_BEAM
+    exact: bool = False  # posteriors without Gaussian selection or pruning
     training_frames: int = 0  # in the list it was trained on; 0 if unknown
 
     def __post_init__(self) -> None:
@@ -37,7 +34,7 @@ class DiagGmm:
             raise InputError("the GMM's weights, means and variances disagree in size; train or import it again")
         check_size(*self.means.shape)
         finite = all(np.isfinite(values).all() for values in (self.weights, self.means, self.variances))
-        if not (finite and self.weights.min() > 0 and self.variances.min() > 0 and self.beam > 0):
+        if not (finite and self.weights.min() > 0 and self.variances.min() > 0):
             raise InputError("a GMM needs finite means and positive weights and variances; train or import it again")
 
     @property
@@ -50,37 +47,26 @@ class DiagGmm:
 
     @cached_property
     def aligner(self) -> Aligner:
-        return Aligner(self.weights, self.means, self.variances)
-
-    def exact(self) -> "DiagGmm":
-        """The same mixture, with posteriors that are exact to float32 rounding."""
-        return replace(self, beam=EXACT_BEAM)
-
-    def moments(self, recordings: Sequence[Floats], order: int) -> tuple[Floats, Floats]:
-        """`Aligner.moments` of each recording, with this model's approximations."""
-        spoken = [frames for frames in recordings if len(frames)]
-        for frames in spoken:
-            self.check_frames(frames)
-        frames = np.concatenate([np.empty((0, self.input_dim), np.float32), *spoken], dtype=np.float32)
-        lengths = [len(recording) for recording in recordings]
-        return self.aligner.moments(frames, lengths, self._groups(frames), self.beam, order)
+        return Aligner(self.weights, self.means, self.variances, self.exact)
 
     def log_likelihoods(self, frames: Floats) -> Floats:
         """ln p(x) of each frame."""
-        return self.moments([frames], order=0)[1]
+        self.check_frames(frames)
+        return self.aligner.moments(frames, order=0)[1]
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """For each recording, the C x (1 + F) matrix [N | first-order statistics, centred and divided by sigma]."""
-        sums, _ = self.moments(inputs, order=1)
-        statistics = np.empty(sums.shape, np.float32)
+        statistics = np.empty((len(inputs), self.num_gauss, 1 + self.input_dim), np.float32)
         gain, shift = self._whitening
-        for raw, whitened in zip(sums, statistics):
-            np.multiply(raw, gain, out=whitened)
-            whitened -= raw[:, :1] * shift
+        for frames, whitened in zip(inputs, statistics):
+            self.check_frames(frames)
+            sums, _ = self.aligner.moments(frames, order=1)
+            np.multiply(sums, gain, out=whitened)
+            whitened -= sums[:, :1] * shift
         return statistics
 
     def check_frames(self, frames: Floats) -> None:
-        if frames.shape[1:] != (self.input_dim,):
+        if len(frames) and frames.shape[1:] != (self.input_dim,):
             raise InputError(
                 f"features of shape {frames.shape} do not fit a GMM of dimension {self.input_dim}; "
                 "use the front end that it was trained on"
@@ -93,9 +79,6 @@ class DiagGmm:
         gain = np.insert(self.aligner.scale / sigmas, 0, 1, axis=1)
         shift = np.insert((self.means - self.aligner.centre) / sigmas, 0, 0, axis=1)
         return gain.astype(np.float32), shift.astype(np.float32)
-
-    def _groups(self, frames: Floats) -> list[tuple[Ints, Candidates]]:
-        return [(np.arange(len(frames)), self.aligner.everything)]
 
 
 def check_size(num_gauss: int, dim: int) -> None:

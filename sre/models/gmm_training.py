@@ -46,10 +46,12 @@ class GmmAccumulator:
 
 def accumulate(gmm: DiagGmm, recordings: Iterable[Floats], num_threads: int = 1) -> GmmAccumulator:
     """The E-step over a stream of recordings."""
+    aligner = gmm.aligner
 
     def accumulate_chunk(frames: Floats) -> GmmAccumulator:
-        sums, log_likelihoods = gmm.moments([frames], order=2)
-        return GmmAccumulator(sums[0], float(log_likelihoods.sum(dtype=np.float64)), len(frames))
+        gmm.check_frames(frames)
+        sums, log_likelihoods = aligner.moments(frames, order=2)
+        return GmmAccumulator(sums, float(log_likelihoods.sum(dtype=np.float64)), len(frames))
 
     total = GmmAccumulator(np.zeros((gmm.num_gauss, 1 + 2 * gmm.input_dim)), 0.0, 0)
     chunks = _chunks(recordings)

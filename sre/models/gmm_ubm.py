@@ -74,17 +74,15 @@ class GmmUbm:
         return self.ubm.means.astype(np.float32), (self.ubm.variances**-0.5).astype(np.float32)
 
     def _align(self, frames: Floats) -> tuple[Floats, Ints, Ints]:
-        """Log-likelihoods of each frame's best Gaussians; those cells sorted by Gaussian; where each Gaussian begins."""
-        aligner, num_gauss = self.ubm.aligner, self.ubm.num_gauss
-        top_n = min(self.top_n, num_gauss)
-        gaussians = np.empty((len(frames), top_n), np.uint16)
-        top_scores = np.empty((len(frames), top_n), np.float32)
-        for rows, _, scores in aligner.blocks(frames, np.arange(len(frames)), aligner.everything):
-            gaussians[rows] = best = np.argpartition(scores[:, :num_gauss], -top_n, axis=1)[:, -top_n:]
-            top_scores[rows] = np.take_along_axis(scores, best, axis=1)
-        top_scores -= top_scores.max(axis=1, keepdims=True)
-        cells = np.argsort(gaussians, axis=None, kind="stable")
-        return top_scores, cells, np.searchsorted(gaussians.ravel()[cells], np.arange(num_gauss + 1))
+        """The scores of each frame's best Gaussians; their cells sorted by Gaussian; where each Gaussian starts."""
+        scores = self.ubm.aligner.scores(frames)
+        top_n = min(self.top_n, self.ubm.num_gauss)
+        best = np.argpartition(scores, -top_n, axis=1)[:, -top_n:]
+        top_scores = np.take_along_axis(scores, best, axis=1)
+        gaussians = best.astype(np.uint16).ravel()  # numpy sorts short integers in linear time
+        cells = np.argsort(gaussians, kind="stable")
+        starts = np.searchsorted(gaussians[cells], np.arange(self.ubm.num_gauss + 1))
+        return np.ascontiguousarray(top_scores - top_scores.max(axis=1, keepdims=True)), cells, starts
 
     def _summed_ratios(
         self, models: Floats, chosen: Ints, frames: Floats, top_scores: Floats, cells: Ints, starts: Ints
@@ -96,10 +94,8 @@ class GmmUbm:
         gains = np.empty((len(frames), columns), np.float32)
         terms = np.empty((*top_scores.shape, columns), np.float32)
         peaks = np.full((len(frames), columns), np.finfo(np.float32).min)
-        means, inverse_sigmas = self._whitening
-        _adapted_scores(
-            models, chosen, frames, means, inverse_sigmas, top_scores, cells, starts, shifts, whitened, gains, terms, peaks
-        )  # fmt: skip
+        scratch = shifts, whitened, gains
+        _adapted_scores(models, chosen, frames, *self._whitening, top_scores, cells, starts, *scratch, terms, peaks)
         log_likelihoods = peaks + np.log(np.exp(terms, out=terms).sum(axis=1))
         return (log_likelihoods[:, :-1] - log_likelihoods[:, -1:]).sum(axis=0, dtype=np.float64)
 
