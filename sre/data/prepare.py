@@ -8,11 +8,12 @@ from pathlib import Path
 
 from sre.data.audio_check import AudioCheck, bad_audio_error
 from sre.data.overlap import overlap_notices
+from sre.data.repair import warn_of_gaps
 from sre.data.sets import PHASES, ROLES, SETS, find_sets
 from sre.data.sources import anchored, audio_state
 from sre.data.training_lists import CHANNEL_ROLE_SETS, subsets, training_lists
 from sre.data.trial_lists import read_trial_lists, write_trial_lists
-from sre.errors import InputError, first_few
+from sre.errors import InputError
 from sre.io.datadir import (
     Utterance,
     read_data_dir,
@@ -73,17 +74,6 @@ def _read_sets(data: Path, out: Path, base: Path) -> dict[str, list[Utterance]]:
         sources = {source: anchored(source, base) for source in {u.source for u in utterances}}
         sets[name] = [u if sources[u.source] == u.source else replace(u, source=sources[u.source]) for u in utterances]
     return sets
-
-
-def warn_of_gaps(path: Path, utterances: Sequence[Utterance]) -> None:
-    """An optional list may leave ids out, but that may also be a slip."""
-    gaps = {
-        "utt2channel": [u.key for u in utterances if not u.channel],
-        "spk2gender": sorted({u.speaker for u in utterances if not u.gender}),
-    }
-    for name, ids in gaps.items():
-        if ids and (path / name).exists():
-            log.warning("%s lacks %d id(s), which count as unknown: %s", path / name, len(ids), first_few(ids))
 
 
 def _check_audio(sets: Sets, skip_bad_audio: bool, threads: int) -> AudioCheck:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sre.arrays import Ints
 from sre.errors import InputError, first_few
-from sre.io.trials import Trials, join, read_trials, write_trials
+from sre.io.trials import Trials, read_trials, union, write_trials
 
 FURTHER_LISTS = ("trials_?*", "ident_?*")
 
@@ -24,13 +24,10 @@ def read_trial_lists(test_dir: Path, models: list[str], tests: list[str], need_l
     pairs = replace(trials, is_target=None)
     for path in further_lists(test_dir):
         further = _read(path, models, tests)
-        rows = join(further, pairs)
+        pairs, rows = union(pairs, further)
         lists[path.name] = _labelled_like(trials, further, rows, path)
         if need_labels and lists[path.name].is_target is None:
             raise InputError(f"{path} has no labels; end every line of a dev list in target or nontarget")
-        if len(new := further.take(rows < 0)):
-            model_index = np.concatenate([pairs.model_index, new.model_index])
-            pairs = Trials(models, tests, model_index, np.concatenate([pairs.test_index, new.test_index]))
     return lists | {"pairs": pairs}
 
 
@@ -89,7 +86,7 @@ def _labelled_like(trials: Trials, further: Trials, rows: Ints, path: Path) -> T
     """A list without labels takes them from the main one; a list with labels must agree with it."""
     if trials.is_target is None:
         return further
-    is_shared = (rows >= 0) & (rows < len(trials))
+    is_shared = rows < len(trials)
     if further.is_target is None:
         return replace(further, is_target=trials.is_target[rows]) if is_shared.all() else further
     shared = np.flatnonzero(is_shared)

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# Kaldi's name for sre-fix-data-dir. See --help.
+# shellcheck source=path.sh
+. "$(dirname "$0")/../path.sh" || exit 1
+exec sre-fix-data-dir --print-args=false "$@"
