@@ -23,6 +23,7 @@ def main(
     system: str,
     *more_systems: str,
     channel_conditions: Annotated[bool, "Derive `single` and `cross` from utt2channel unless they are listed"] = False,
+    num_threads: Annotated[int, "Systems to measure at once"] = 1,
 ) -> None:
     systems = list(dict.fromkeys([system, *more_systems]))
     rows: list[dict[str, str | float]] = []
@@ -32,8 +33,14 @@ def main(
         if not trial_set.conditions:
             logging.getLogger("sre").info("The %s trials have no labels, so they have no figures", set_name)
             continue
-        measured = measure_systems(trial_set, {name: scores_path(exp, name, set_name) for name in systems})
-        rows += [{"system": name, "set": set_name, "condition": condition, **of} for name, condition, of in measured]
+        measured = measure_systems(
+            trial_set, [scores_path(exp, name, set_name) for name in systems], max(num_threads, 1)
+        )
+        rows += [
+            {"system": name, "set": set_name, "condition": condition, **figures}
+            for name, conditions in zip(systems, measured)
+            for condition, figures in conditions.items()
+        ]
     if not rows:
         raise InputError(f"{exp}/data: no trial list has labels; add target or nontarget as a third column")
     write_tsv(results_out, COLUMNS, sorted(rows, key=lambda row: systems.index(str(row["system"]))))

@@ -45,6 +45,8 @@ STYLE: dict[Any, Any] = {
 }
 DET_TICKS = (0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80)
 DET_FALSE_ALARMS, DET_MISSES = (1e-4, 0.7), (1e-3, 0.9)
+DOT: dict[str, Any] = {"marker": "o", "markersize": 6, "markeredgecolor": "white"}
+CROSS: dict[str, Any] = {"marker": "x", "markersize": 7, "markeredgewidth": 1.6}
 CURVE_POINTS = 120
 probit = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-9), 1 - 1e-9)), otypes=[float])
 
@@ -86,9 +88,10 @@ def plot_det(
             colour = colours[name]
             width, layer = (2.0, 4) if colour == INK else (1.2, 2)
             lines += axes.plot(*probit(curve.rates).T, color=colour, linewidth=width, zorder=layer)
-            axes.plot(*probit(curve.minimum).T, "o", color=colour, markersize=6, mec="white", zorder=layer + 1)
-            if curve.actual is not None:
-                axes.plot(*probit(curve.actual).T, "x", color=colour, markersize=7, mew=1.6, zorder=layer + 1)
+            for rates, marker in ((curve.minimum, DOT), (curve.actual, CROSS)):
+                if rates is not None:  # a point beyond the axes, such as no false alarms at all, goes on their edge
+                    inside = rates.clip(*np.transpose([DET_FALSE_ALARMS, DET_MISSES]))
+                    axes.plot(*probit(inside).T, color=colour, zorder=layer + 1, clip_on=False, **marker)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_ticks(probit(np.array(DET_TICKS) / 100), [f"{tick:g}" for tick in DET_TICKS])
         axes.set(xlim=probit(DET_FALSE_ALARMS), ylim=probit(DET_MISSES))
@@ -110,7 +113,7 @@ def plot_distributions(detection: Detection, threshold: float | None) -> bytes:
             axes.stairs(density, edges, fill=True, color=colour, alpha=0.55, label=name)
         if threshold is not None:
             axes.axvline(threshold, color=INK, linewidth=1, linestyle="--", label="Bayes threshold")
-        axes.legend(loc="upper right")
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 0.99), ncols=3)
     return image.getvalue()
 
 

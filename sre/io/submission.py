@@ -7,8 +7,7 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError, first_few
-from sre.io.datadir import read_data_dir
-from sre.io.lists import read_map
+from sre.io.datadir import read_data_dir, read_file_labels
 from sre.io.streams import Name
 from sre.io.trials import Trials, format_scores, write_list
 
@@ -21,13 +20,11 @@ def model_fields(enroll_dir: Path, models: list[str]) -> list[str]:
 
 def segment_fields(test_dir: Path, tests: list[str]) -> list[str]:
     """`stem side` for each test."""
-    path = test_dir / "reco2file_and_channel"
-    utterances = read_data_dir(test_dir)
-    stems = {recording: rest.split()[0] for recording, rest in read_map(path, rest=True).items()}
+    utterances, stems = read_data_dir(test_dir), read_file_labels(test_dir)
     fields = {
         u.key: f"{stems[u.recording]} {'ab'[u.side]}" for u in utterances if u.recording in stems and u.side in (0, 1)
     }
-    return _look_up(tests, fields, path)
+    return _look_up(tests, fields, test_dir / "reco2file_and_channel")
 
 
 def write_submission(name: Name, task: str, records: Trials, scores: Floats, threshold: float) -> None:

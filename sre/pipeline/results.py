@@ -1,11 +1,12 @@
 """results.tsv: the figures of every system, set and condition."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from sre.arrays import Floats
 from sre.errors import InputError
-from sre.evaluation import Detection, Identification
 from sre.evaluation.figures import Figures, detection_figures, interval_figures
 from sre.evaluation.intervals import MIN_PERSONS, SpeakerBootstrap
 from sre.evaluation.result_tables import IDENTIFICATION_PREFIX, SetResults
@@ -27,32 +28,36 @@ def scores_path(exp: Path, system: str, set_name: str) -> Path:
     return exp / "scores" / system / f"{set_name}.scores"
 
 
-def measure_systems(trial_set: TrialSet, score_files: Mapping[str, Path]) -> Iterator[tuple[str, str, Figures]]:
-    """(system, condition, figures), with one system's scores in memory at a time."""
+def measure_systems(trial_set: TrialSet, score_files: Sequence[Path], threads: int) -> list[dict[str, Figures]]:
+    """The figures of each score file, by condition. Each thread holds one system's scores at a time."""
     pairs, (model_person, test_person) = trial_set.pairs, trial_set.persons
     bootstraps = {}
     for name, condition in trial_set.conditions.items():
-        trials = pairs.take(condition.rows)
-        bootstraps[name] = SpeakerBootstrap(
-            model_person[trials.model_index], test_person[trials.test_index], condition.is_target
-        )
+        persons = model_person[pairs.model_index[condition.rows]], test_person[pairs.test_index[condition.rows]]
+        bootstraps[name] = SpeakerBootstrap(*persons, condition.is_target)
         if not condition.has_both_kinds:
             log.warning("%s: the condition %s has only one kind of trial, so no error rates", trial_set.test_dir, name)
-    for system, path in score_files.items():
-        all_scores = trial_set.scores(path)
-        for name, condition in trial_set.conditions.items():
-            scores, is_target, bootstrap = all_scores[condition.rows], condition.is_target, bootstraps[name]
-            targets = int(is_target.sum())
-            figures: Figures = {"targets": targets, "nontargets": len(scores) - targets, "persons": bootstrap.persons}
-            if condition.has_both_kinds:
-                detection = Detection(scores, is_target)
-                figures |= detection_figures(detection)
-                if bootstrap.persons >= MIN_PERSONS:
-                    figures |= interval_figures(bootstrap, scores, detection)
-            if name.startswith(IDENTIFICATION_PREFIX):
-                identification = Identification(scores, is_target, pairs.test_index[condition.rows])
-                figures["identification"] = 100 * identification.rank_and_prune()
-            yield system, name, figures
+
+    def measure(path: Path) -> dict[str, Figures]:
+        scores = trial_set.scores(path)
+        return {name: _condition_figures(trial_set, name, scores, bootstrap) for name, bootstrap in bootstraps.items()}
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(measure, score_files))
+
+
+def _condition_figures(trial_set: TrialSet, name: str, all_scores: Floats, bootstrap: SpeakerBootstrap) -> Figures:
+    condition = trial_set.conditions[name]
+    scores, targets = all_scores[condition.rows], int(condition.is_target.sum())
+    figures: Figures = {"targets": targets, "nontargets": len(scores) - targets, "persons": bootstrap.persons}
+    if condition.has_both_kinds:
+        detection = trial_set.detection(name, all_scores)
+        figures |= detection_figures(detection)
+        if bootstrap.persons >= MIN_PERSONS:
+            figures |= interval_figures(bootstrap, scores, detection)
+    if name.startswith(IDENTIFICATION_PREFIX):
+        figures["identification"] = 100 * trial_set.identification(name, all_scores).rank_and_prune()
+    return figures
 
 
 def read_results(path: Path, system_columns: Sequence[str] = ("system",)) -> dict[str, SetResults]:

@@ -1,0 +1,23 @@
+"""Write an experiment's report: one HTML page that needs no other file.
+
+Reads <exp>/results.tsv, which sre-make-results writes, and the scores and lists behind it. The page holds the tables,
+DET curves, score distributions, calibration, the worst errors, a VAD picture, the data, the sizes and the stage times.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+from sre.cli import program
+from sre.evaluation.report import render
+from sre.io.streams import write_text
+from sre.pipeline.report import gather_report
+from sre.pipeline.summary import Paper, Summary
+
+
+@program
+def main(exp: Path, html_out: str, *, paper: Annotated[Paper, "Whose tables and operating point to show"]) -> None:
+    write_text(html_out, render(gather_report(Summary(exp, paper))))
+
+
+if __name__ == "__main__":
+    main()
