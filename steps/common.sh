@@ -136,3 +136,29 @@ file_states() {
   fi
   echo "${#present[@]} of $#"
 }
+
+# For the table DIR/SET, whose jobs write DIR/SET.JOB.ark and DIR/.SET.stamp.work/JOB.scp.
+remove_table() { rm -f -- "$1.scp" "$1".*.ark{,.fingerprint} "${1%/*}/.${1##*/}.stamp.work"/*.scp; }
+
+finish_table() {
+  local stamp=${1%/*}/.${1##*/}.stamp
+  sort -k1,1 -- "$stamp.work"/*.scp >"$stamp.work/merged"
+  mv -- "$stamp.work/merged" "$1.scp"
+  finished "$stamp"
+}
+
+# train_model OUT PROGRAM ARGUMENT...: run a one-process trainer, with OUT as its last argument, unless OUT is up to
+# date. The inputs are the files and directories that the arguments name.
+train_model() {
+  local out=$1 dir name word inputs=()
+  shift
+  dir=$(dirname -- "$out") name=$(basename -- "$out" .mdl)
+  for word in "${@:2}"; do
+    word=${word#--*=}
+    [[ $word != */* ]] || inputs+=("${word#scp:}")
+  done
+  if stale "$dir/.$name.stamp" "$*" "${inputs[@]}" -- "$out"; then
+    launch --num-threads "$(threads)" "$dir/log/$name.log" "$@" "$out"
+    finished "$dir/.$name.stamp"
+  fi
+}

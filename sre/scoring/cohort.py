@@ -5,6 +5,7 @@ is standardised by its scores on cohort models of its own gender and of the mode
 one mean and one deviation for each channel group that the other side might have.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
@@ -26,6 +27,12 @@ class Moments:
 
     mean: Floats
     deviation: Floats
+
+    @classmethod
+    def join(cls, parts: Sequence[Self | None]) -> Self | None:
+        if not (known := [part for part in parts if part]):
+            return None
+        return cls(np.concatenate([part.mean for part in known]), np.concatenate([part.deviation for part in known]))
 
     def standardise(self, scores: Floats, index: Ints, group: Ints) -> Floats:
         return (scores - self.mean[index, group]) / self.deviation[index, group]

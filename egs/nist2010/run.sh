@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# HKCUPU's system for NIST SRE 2010: JFA, JSV, JSF, GSV and Fishvoice, fused by logistic regression.
+#
+# Usage: run.sh [options] [--per-gender true]
+#
+# --per-gender trains the poster's subsystems for men and for women; pooled ones serve where the gender is unknown.
+
+if [ ! -d "$(dirname "$0")/steps" ]; then
+  echo "$0: error: its link 'steps' is not a link; clone again with git -c core.symlinks=true" >&2
+  exit 1
+fi
+# shellcheck source=steps/recipe.sh
+. "$(dirname "$0")/steps/recipe.sh"
+per_gender=false
+start_recipe "$@"
+
+lists=$exp/data feats=$exp/feats
+subsystems=(jfa jsv jsf gsv fsh)
+
+if stage 0 "Prepare the data"; then
+  prepare_data --channels all
+fi
+
+# Each gender's lists and models lie in a subdirectory of that name, and the pooled ones in ".".
+genders=(.)
+for gender in female male; do
+  if $per_gender && [ -s "$lists/train_v/$gender/utt2spk" ]; then genders=("$gender" "${genders[@]}"); fi
+done
+
+if stage 1 "Detect speech and extract features"; then
+  steps/make_features.sh --skip-bad-audio "$skip_bad_audio" "$lists" "$feats" conf/{mfcc51,plp52,mfcc24}.conf
+  steps/choose_sizes.sh --sizes "$sizes" conf/sizes "$lists" "$feats/mfcc51/train.seconds" "$exp/sizes.tsv"
+fi
+
+if stage 2 "Train the UBMs"; then
+  for g in "${genders[@]}"; do
+    for name in mfcc51 plp52 mfcc24; do
+      if [ $name = mfcc24 ]; then half=$(($(size gsv_gaussians) / 2)); else half=$(($(size gaussians) / 2)); fi
+      steps/train_ubm.sh "$feats/$name/train.scp" "$exp/$g/ubm_$name" "$lists/train_ubm/$g"/{telephone,microphone}:$half
+    done
+  done
+fi
+
+if stage 3 "Compute Baum-Welch statistics"; then
+  for g in "${genders[@]}"; do
+    for name in mfcc51 plp52 mfcc24; do
+      steps/compute_stats.sh "$exp/$g/ubm_$name/final.mdl" "$feats/$name" "$exp/$g/stats_$name"
+    done
+  done
+fi
+
+if stage 4 "Train the JFAs and extract speaker factors"; then
+  for g in "${genders[@]}"; do
+    channels=()
+    for role in u_tel u_mic u_interview; do channels+=("$lists/train_$role/$g:$(size rank_$role)"); done
+    for name in mfcc51 plp52; do
+      alongside steps/train_jfa.sh --rank-v "$(size rank_v)" \
+        "$exp/$g/stats_$name/train.scp" "$lists/train_v/$g" "$exp/$g/jfa_$name" "${channels[@]}"
+    done
+    await
+    for name in mfcc51 plp52; do
+      alongside steps/apply_model.sh "$exp/$g/jfa_$name/final.mdl" "$exp/$g/stats_$name" "$exp/$g/factors_$name"
+    done
+  done
+fi
+
+if stage 5 "JFA, JSV, JSF, GSV and FSH subsystems"; then
+  for g in "${genders[@]}"; do
+    at=$exp/$g common=(--gender "${g/./all}" --cohort-size "$(size cohort)" "$lists")
+    alongside steps/subsystems/gsv.sh --telephone-corank "$(size nap_telephone)" \
+      --microphone-corank "$(size nap_microphone)" "${common[@]}" "$at/ubm_mfcc24/final.mdl" "$at/stats_mfcc24" "$at/gsv"
+    alongside steps/subsystems/jfa.sh "${common[@]}" "$at/jfa_mfcc51/final.mdl" "$at/stats_mfcc51" "$at/jfa"
+    alongside steps/subsystems/fsh.sh "${common[@]}" "$at/factors_plp52" "$at/fsh"
+    alongside steps/subsystems/jsv.sh "${common[@]}" "$at"/{ubm,jfa}_mfcc51/final.mdl "$at/factors_mfcc51" "$at/jsv"
+    alongside steps/subsystems/jsf.sh "${common[@]}" "$at/factors_plp52" "$at/jsf"
+  done
+  await
+  roots=("${genders[@]/#/$exp/}")
+  for name in "${subsystems[@]}"; do
+    alongside steps/collect_scores.sh "$exp" "$name" "${roots[@]/%//$name}"
+  done
+fi
+
+if stage 6 "Fuse by logistic regression"; then
+  steps/fuse.sh --method linear --pairs true "$exp" fusion "${subsystems[@]}"
+fi
+
+if stage 7 "Report"; then
+  steps/report.sh --paper nist2010 "$exp" "${subsystems[@]}" fusion
+fi
+end_stage

@@ -1,0 +1,46 @@
+"""Name the enrolled speaker of each audio file, or answer "unknown".
+
+The best speaker is named if its log-likelihood ratio reaches the Bayes threshold for a prior of
+p-target divided by the number of speakers.
+"""
+
+from dataclasses import asdict
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from sre.cli import program
+from sre.system import OperatingPoint, Recogniser
+from sre.system.options import RecordingOptions
+from sre.system.recogniser import EVEN_ODDS
+from sre.system.store import UNKNOWN
+
+
+@program
+def main(
+    system: Path,
+    speakers_dir: Path,
+    audio: Path,
+    *more_audio: Annotated[Path, "[<audio>...]"],
+    options: RecordingOptions,
+    p_target: Annotated[float, "Prior that the speaker is one of those enrolled"] = EVEN_ODDS.p_target,
+    c_miss: Annotated[float, "Cost of answering unknown for an enrolled speaker"] = EVEN_ODDS.c_miss,
+    c_fa: Annotated[float, "Cost of naming a stranger"] = EVEN_ODDS.c_fa,
+    json: Annotated[bool, "Print a JSON object for each file, one a line"] = False,
+) -> None:
+    point, recogniser = OperatingPoint(c_miss, c_fa, p_target), Recogniser(system, speakers_dir)
+    # Nothing is printed unless every file can be read.
+    identities = [(path, recogniser.identify(path, point=point, **asdict(options))) for path in (audio, *more_audio)]
+    for path, identity in identities:
+        speaker = identity.speaker or UNKNOWN
+        if json:
+            print(dumps({"audio": str(path), **asdict(identity), "speaker": speaker, **asdict(point)}))
+        elif identity.speech_seconds:
+            best = next(iter(identity.llrs))
+            print(f"{path}: {speaker} (best: {best}, llr {identity.llr:.2f}; threshold {identity.threshold:.2f})")
+        else:
+            print(f"{path}: {speaker} (no speech)")
+
+
+if __name__ == "__main__":
+    main()

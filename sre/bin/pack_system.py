@@ -1,0 +1,15 @@
+"""Copy a fusion, and every model that leads from audio to its scores, into a directory that can be moved."""
+
+from pathlib import Path
+
+from sre.cli import program
+from sre.system.packing import pack_system
+
+
+@program
+def main(exp: Path, fusion: Path, timing_front_end: Path, system_out: Path) -> None:
+    pack_system(exp, fusion, timing_front_end, system_out)
+
+
+if __name__ == "__main__":
+    main()

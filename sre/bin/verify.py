@@ -1,0 +1,42 @@
+"""Decide whether an audio file is of an enrolled speaker.
+
+Prints the decision and the calibrated natural-log likelihood ratio. The exit status is 0 for
+either decision.
+"""
+
+from dataclasses import asdict
+from json import dumps
+from pathlib import Path
+from typing import Annotated
+
+from sre.cli import program
+from sre.evaluation.point_options import PointOptions
+from sre.system import Recogniser
+from sre.system.options import RecordingOptions
+
+
+@program
+def main(
+    system: Path,
+    speakers_dir: Path,
+    name: str,
+    audio: Path,
+    *,
+    options: RecordingOptions,
+    costs: PointOptions,
+    json: Annotated[bool, "Print a JSON object"] = False,
+) -> None:
+    point = costs.chosen
+    verdict = Recogniser(system, speakers_dir).verify(name, audio, point=point, **asdict(options))
+    if json:
+        print(dumps(asdict(verdict) | asdict(point)))
+    else:
+        evidence = f"llr {verdict.llr:.2f}" if verdict.speech_seconds else "no speech"
+        print(
+            f"{'accept' if verdict.accept else 'reject'} {verdict.speaker}: {evidence} (threshold {point.threshold:.2f} "
+            f"at prior {point.p_target:g}, miss cost {point.c_miss:g}, false-alarm cost {point.c_fa:g})"
+        )
+
+
+if __name__ == "__main__":
+    main()

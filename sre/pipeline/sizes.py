@@ -1,0 +1,61 @@
+"""Model sizes that a training set can support."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sre.errors import InputError
+from sre.io.lists import read_lines, read_map
+
+MEASURES = ("seconds", "speakers", "recordings", "repeats")
+_LEAST = 4
+
+
+@dataclass(frozen=True)
+class SizeRule:
+    """One unit of the size for each `needs` of a measure of a training list, up to a ceiling."""
+
+    name: str
+    ceiling: int
+    from_paper: bool
+    needs: float
+    measure: str
+    role: str
+
+    def choose(self, amount: float, keep_paper: bool) -> int:
+        if self.from_paper and keep_paper:
+            # Only what cannot be done at all is lowered. Gaussians always can.
+            return self.ceiling if self.measure == "seconds" else min(self.ceiling, max(1, int(amount)))
+        if self.measure != "seconds":
+            return min(self.ceiling, max(_LEAST, int(amount / self.needs)))
+        size = self.ceiling
+        while size > amount / self.needs and size >= 2 * _LEAST:
+            size //= 2
+        return size
+
+
+def read_rules(path: Path) -> list[SizeRule]:
+    rules: dict[str, SizeRule] = {}
+    for number, line in read_lines(path):
+        if not (fields := line.partition("#")[0].split()):
+            continue
+        try:
+            name, ceiling, source, needs, measure, role = fields
+            rule = SizeRule(name, int(ceiling), source == "paper", float(needs), measure, role)
+            if source not in ("paper", "ours") or measure not in MEASURES or not (rule.ceiling > 0 and rule.needs > 0):
+                raise ValueError(line)
+        except ValueError:
+            raise InputError(
+                f"{path}, line {number}: expected a name, a ceiling, paper|ours, a number above 0, "
+                f"{'|'.join(MEASURES)} and a role"
+            ) from None
+        if rules.setdefault(name, rule) is not rule:
+            raise InputError(f"{path}, line {number}: {name} is given twice; remove one")
+    return list(rules.values())
+
+
+def measure_list(utt2spk: Path, seconds: Mapping[str, float]) -> dict[str, float]:
+    """`repeats` are recordings beyond each speaker's first: what within-speaker variation is learnt from."""
+    spoken = {key: speaker for key, speaker in read_map(utt2spk).items() if seconds.get(key)}
+    speakers = len(set(spoken.values()))
+    return dict(zip(MEASURES, (sum(seconds[key] for key in spoken), speakers, len(spoken), len(spoken) - speakers)))

@@ -1,0 +1,176 @@
+# shellcheck shell=bash
+# What all recipes share: options, the experiment's lock, stages, and running steps side by side.
+# A run.sh sources this, sets the defaults of its own options, and calls `start_recipe "$@"`.
+
+unset SRE_STAGE SRE_RESUME SRE_NJ SRE_CMD
+# shellcheck source=steps/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+export SRE_CALLER_DIR=$PWD
+recipe_script=$(realpath -s -- "$0")
+recipe_dir=${recipe_script%/*}
+# shellcheck source=cmd.sh
+. "$recipe_dir/cmd.sh"
+
+corpus='' corpus_dir='' corpus_options='' data='' exp='' embeddings=''
+stage='' stop_stage=''
+cmd=$train_cmd
+sizes=auto
+skip_bad_audio=false
+
+help_message+="
+
+Options:
+  --corpus NAME            demo (the default; synthetic voices), folder, librispeech or nist
+  --corpus-dir DIR         where that corpus is; for folder, also a CSV file
+  --corpus-options 'TEXT'  more options for local/NAME.sh
+  --data DIR               ready data directories, in place of --corpus
+  --exp DIR                where everything is written (default: exp/NAME beside this script)
+  --stage N                redo stage N even if it is up to date; earlier stages must be
+  --stop-stage N           stop after stage N
+  --nj N                   jobs at a time (default: the number of cores)
+  --cmd CMD                the launcher, such as 'slurm.pl --mem 6G' (default: from cmd.sh)
+  --sizes auto|paper       lower the paper's model sizes to suit the data, or keep them (conf/sizes)
+  --embeddings DIR         vectors from another toolkit, as <set>.scp or <set>.ark: one more subsystem
+  --skip-bad-audio true    count unreadable audio as silence, instead of stopping
+
+Stages:
+$(sed -n 's/^if stage \([0-9]*\) "\(.*\)"; then$/  \1\t\2/p' "$recipe_script")"
+
+start_recipe() {
+  local path number last
+  # shellcheck source=utils/parse_options.sh
+  . parse_options.sh
+  [ $# -eq 0 ] || die "unexpected argument '$1'; see $0 --help"
+  last=$(sed -n 's/^if stage \([0-9]*\) .*/\1/p' "$recipe_script" | tail -n 1)
+  for number in "${stage:-0}" "${stop_stage:=$last}"; do
+    [[ $number =~ ^(0|[1-9][0-9]{0,5})$ ]] || die "'$number' is not a stage; they run from 0 to $last"
+  done
+  ((${stage:-0} <= last)) || die "there is no stage $stage; they run from 0 to $last"
+  ((${stage:-0} <= stop_stage)) || die "--stage $stage comes after --stop-stage $stop_stage"
+  [[ $nj =~ ^[1-9][0-9]{0,5}$ ]] || die "--nj takes a number above 0, not '$nj'"
+  [[ $sizes =~ ^(auto|paper)$ ]] || die "--sizes takes auto or paper, not '$sizes'"
+  [[ -z $data || -z $corpus$corpus_dir$corpus_options ]] || die "give either --data or --corpus, not both"
+  [[ -n $corpus || -z $corpus_dir ]] || die "--corpus-dir needs --corpus: folder, librispeech or nist"
+  [ -n "$data" ] || : "${corpus:=demo}"
+  [[ -z $corpus || ($corpus != common && -x $recipe_dir/local/$corpus.sh) ]] ||
+    die "unknown corpus '$corpus'; use demo, folder, librispeech or nist"
+  for path in data corpus_dir embeddings; do
+    [ -z "${!path}" ] || printf -v "$path" %s "$(realpath -m -- "${!path}")"
+  done
+  [[ -z $data || -d $data ]] || die "--data $data: no such directory"
+  [[ -z $embeddings || -d $embeddings ]] || die "--embeddings $embeddings: no such directory"
+  exp=$(realpath -m -- "${exp:-$recipe_dir/exp/${corpus:-${data##*/}}}")
+  [[ $exp != *JOB* ]] || die "launchers would replace the JOB in $exp by a number; choose another --exp"
+  for path in "$data" "$corpus_dir" "$embeddings"; do
+    [[ -z $path || ($exp/ != "$path"/* && $path/ != "$exp"/data/*) ]] ||
+      die "--exp $exp would write into $path, which is input; choose another --exp"
+  done
+
+  cd -- "$recipe_dir"
+  mkdir -p -- "$exp"
+  lock_experiment
+  export SRE_NJ=$nj SRE_CMD=$cmd SRE_WORK_LOG=$exp/.stage_work
+  trap stop_jobs EXIT
+  trap 'exit 130' INT
+  trap 'exit 143' TERM HUP
+}
+
+# Every job inherits the lock, so it lasts until the last of them has gone, however the recipe ended.
+lock_experiment() {
+  local owner
+  exec 9>>"$exp/.lock"
+  if ! flock -n 9; then
+    read -r owner <"$exp/.lock" || true
+    if [[ ${owner%%:*} != "$HOSTNAME" || $(cat "/proc/${owner##*:}/cmdline" 2>/dev/null | wc -c) -gt 0 ]]; then
+      die "another run is using $exp (host and process: $owner); wait for it, or choose another --exp"
+    fi
+    log "waiting for the jobs of an interrupted run to end"
+    flock 9
+  fi
+  echo "$HOSTNAME:$$" >"$exp/.lock"
+  find "$exp" -name '.*.partial' -type f -delete
+}
+
+stop_jobs() {
+  local status=$? running
+  mapfile -t running < <(descendants $$)
+  kill "${running[@]}" 2>/dev/null || true
+  wait
+  if ((status)) && [ -n "${SRE_STAGE:-}" ]; then log "stopped in stage $SRE_STAGE; the same command resumes"; fi
+}
+
+descendants() {
+  local child children
+  read -ra children < <(cat /proc/"$1"/task/*/children 2>/dev/null) || true
+  for child in "${children[@]}"; do
+    echo "$child"
+    descendants "$child"
+  done
+}
+
+# stage NUMBER TITLE: ends the stage before, and tells whether this one is to be entered. Stages before --stage are
+# entered too, but their steps only check that they are up to date.
+stage() {
+  end_stage
+  (($1 <= stop_stage)) || return 1
+  stage_number=$1 stage_title=$2 stage_start=${EPOCHREALTIME/./}
+  export SRE_STAGE="$1 ($2)" SRE_RESUME=resume
+  if (($1 < ${stage:-0})); then SRE_RESUME=check; elif [ "$1" = "$stage" ]; then SRE_RESUME=force; fi
+  [ "$SRE_RESUME" = check ] || echo "Stage $1: $2" >&2
+  rm -f -- "$SRE_WORK_LOG"
+}
+
+end_stage() {
+  [ -n "${SRE_STAGE:-}" ] || return 0
+  await
+  if [ -s "$SRE_WORK_LOG" ]; then
+    local tenths=$(((${EPOCHREALTIME/./} - stage_start) / 100000)) times=$exp/stage_times.tsv
+    {
+      printf 'stage\ttitle\tseconds\n'
+      {
+        printf '%s\t%s\t%s\n' "$stage_number" "$stage_title" "$((tenths / 10)).$((tenths % 10))"
+        [ ! -f "$times" ] || tail -n +2 "$times"
+      } | sort -s -u -n -k1,1
+    } >"$SRE_WORK_LOG" && mv -- "$SRE_WORK_LOG" "$times"
+  elif [ "$SRE_RESUME" != check ]; then
+    echo "  up to date, skipped" >&2
+  fi
+  unset SRE_STAGE
+}
+
+# alongside STEP...: run a step in the background, with half of the jobs, beside at most one other. That keeps the
+# cores busy while a step is in a part that does not spread. `await`, or the end of the stage, waits for them all.
+background=0
+
+alongside() {
+  if ((nj == 1)); then
+    "$@"
+    return
+  fi
+  ((background < 2)) || await 1
+  SRE_NJ=$(((nj + 1) / 2)) "$@" &
+  background=$((background + 1))
+}
+
+await() {
+  while ((background > ${1:-0})); do
+    wait -n || exit
+    background=$((background - 1))
+  done
+}
+
+# prepare_data [DEMO-OPTION...]: from --corpus or --data to $exp/data.
+prepare_data() {
+  local options=()
+  if [ -n "$corpus" ]; then
+    [ "$corpus" != demo ] || options=("$@")
+    mapfile -d '' -O ${#options[@]} options < <(xargs -r printf '%s\0' <<<"$corpus_options")
+    data=$exp/corpus
+    "local/$corpus.sh" ${corpus_dir:+--corpus-dir "$corpus_dir"} "${options[@]}" "$data"
+  fi
+  steps/prepare_data.sh --skip-bad-audio "$skip_bad_audio" --relative-to "$SRE_CALLER_DIR" "$data" "$exp/data"
+}
+
+# size NAME: what steps/choose_sizes.sh chose.
+size() { awk -F '\t' -v name="$1" '$1 == name { print $2; found = 1 } END { exit !found }' "$exp/sizes.tsv"; }
