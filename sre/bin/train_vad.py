@@ -50,11 +50,12 @@ def main(
     loader, histograms, used = UtteranceLoader(RATE), np.zeros((2, len(BIN_CENTRES))), 0
     for utterance in progress(sorted(utterances, key=lambda utterance: fingerprint_of(utterance.key))):
         try:
-            powers = frame_powers(normalise_level(loader.load(utterance)[0]))
+            samples = normalise_level(loader.load(utterance)[0])
         except InputError as error:
             log.warning("Passing over %s: %s", utterance.key, error)
             continue
-        if is_silent(powers) or is_steady(powers):
+        powers = frame_powers(samples)
+        if is_silent(powers) or is_steady(samples):
             continue
         decibels = frame_decibels(powers)
         if table is None:

@@ -74,9 +74,9 @@ def read_wav_table(wav_rspecifier: str, part: Part = WHOLE, rate: int | None = N
     """
     specifier = parse_rspecifier(wav_rspecifier)
     failures = []
-    for position, (key, source) in enumerate(
-        read_map(specifier.name, rest=True).items() if specifier.is_scp else _archive_records(specifier.name)
-    ):
+    records: Iterable[tuple[str, str | IO[bytes]]]
+    records = read_map(specifier.name, rest=True).items() if specifier.is_scp else _archive_records(specifier.name)
+    for position, (key, source) in enumerate(records):
         if not part.holds(position):
             continue
         try:

@@ -24,14 +24,16 @@ def amr1_flags(samples: Floats) -> Mask:
     flags = np.empty(len(powers), bool)
     voiced = np.concatenate([[False], _steady_lags(pitch)[:-1]]) & (powers >= PITCH_POWER)
     tones = np.concatenate([[[False, False]], pitch.tones[:-1]])
-    estimates = np.full((2, BANDS), INITIAL_LEVEL)
-    _decide(_band_levels(signal[HISTORY:]), powers < QUIET_POWER, voiced, tones, complexity, *estimates, flags)
+    quiet = powers < QUIET_POWER
+    background, average = np.full((2, BANDS), INITIAL_LEVEL)
+    _decide(_band_levels(signal[HISTORY:]), quiet, voiced, tones, complexity, background, average, flags)
     return flags
 
 
 def _steady_lags(pitch: Pitch) -> Mask:
     """Whether the four newest half-frame lags each lie within 3 samples of the one before."""
-    steady = (np.abs(np.diff(pitch.lags.ravel(), prepend=0)) < 4).reshape(-1, 2).all(axis=1)
+    near = np.abs(np.diff(pitch.lags.ravel(), prepend=0)) < 4
+    steady = near[::2] & near[1::2]
     return steady & np.concatenate([[False], steady[:-1]])
 
 

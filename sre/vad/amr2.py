@@ -32,10 +32,11 @@ def amr2_flags(samples: Floats) -> Mask:
     _smooth(energies)
     decibels = 10 * np.log10(energies)
     periodic, flags = np.zeros((2, len(energies)), bool)
+    noise, noise_decibels, usual_decibels = np.empty((3, CHANNELS), np.float32)
     # Periodicity can only prevent a forced noise update, so the costly pitch analysis waits until one occurs.
-    if _decide(energies, decibels, periodic, *np.empty((3, CHANNELS), np.float32), flags):
+    if _decide(energies, decibels, periodic, noise, noise_decibels, usual_decibels, flags):
         periodic[2:] = np.repeat(analyse_pitch(signal).periodic[:-1], 2)
-        _decide(energies, decibels, periodic, *np.empty((3, CHANNELS), np.float32), flags)
+        _decide(energies, decibels, periodic, noise, noise_decibels, usual_decibels, flags)
     return flags[::2] | flags[1::2]
 
 

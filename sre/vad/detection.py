@@ -10,10 +10,10 @@ from sre.conditions import ROOM
 from sre.errors import InputError
 from sre.vad.amr1 import amr1_flags
 from sre.vad.amr2 import amr2_flags
-from sre.vad.crosstalk import where_other_is_louder
+from sre.vad.crosstalk import headset_speech, interviewer_turns
 from sre.vad.energy import energy_flags, frame_decibels
 from sre.vad.energy_gmms import EnergyGmms
-from sre.vad.level import FRAME, frame_powers, is_silent, is_steady, level_gain
+from sre.vad.level import FRAME, frame_powers, is_silent, is_steady
 from sre.vad.subtraction import subtraction_flags
 
 
@@ -58,7 +58,7 @@ def detect_speech(
         return np.zeros(len(powers), bool)
     if detector == "none":
         return np.ones(len(powers), bool)
-    if is_steady(powers):
+    if is_steady(samples):
         return np.zeros(len(powers), bool)
     if detector == "energy":
         return energy_flags(powers, options.vad_energy_share)
@@ -81,7 +81,6 @@ def flags_at(flags: Mask, centres: Ints) -> Mask:
 
 def _crosstalk(powers: Floats, other: Floats, options: VadOptions) -> Mask:
     other_powers = frame_powers(other)
-    if is_silent(other_powers) or is_steady(other_powers):
+    if is_silent(other_powers) or is_steady(other):
         return np.zeros(len(powers), bool)
-    speech = subtraction_flags(other * level_gain(other_powers), options.vad_noise_weight)
-    return speech if options.crosstalk == "any" else where_other_is_louder(powers, other_powers, speech)
+    return headset_speech(other_powers) if options.crosstalk == "any" else interviewer_turns(powers, other_powers)

@@ -11,18 +11,18 @@ SILENT_POWER = 4.0**2  # Rounding and dither of a few least significant bits sta
 CLICK_FRAMES = 20
 MAX_RANGE = 1e5
 STEADY_RANGE = 2.0
-BLOCK_FRAMES = 1024
+BLOCK_SAMPLES = 1 << 15
 
 
-def frame_powers(samples: Floats) -> Floats:
-    """The variance of each whole 10 ms frame."""
-    frames = samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME)
-    averager = np.full(FRAME, 1 / FRAME, np.float32)
+def frame_powers(samples: Floats, size: int = FRAME) -> Floats:
+    """The variance of each whole frame."""
+    frames = samples[: len(samples) // size * size].reshape(-1, size)
+    averager, batch = np.full(size, 1 / size, np.float32), BLOCK_SAMPLES // size
     powers = np.empty(len(frames), np.float32)
-    for start in range(0, len(frames), BLOCK_FRAMES):
-        block = frames[start : start + BLOCK_FRAMES]
+    for start in range(0, len(frames), batch):
+        block = frames[start : start + batch]
         centred = block - (block @ averager)[:, None]
-        powers[start : start + BLOCK_FRAMES] = np.einsum("ij,ij->i", centred, centred) / FRAME
+        powers[start : start + batch] = np.einsum("ij,ij->i", centred, centred) / size
     return powers
 
 
@@ -39,9 +39,9 @@ def is_silent(powers: Floats) -> bool:
     return len(powers) == 0 or _sustained_peak(np.sort(powers)) <= SILENT_POWER
 
 
-def is_steady(powers: Floats) -> bool:
+def is_steady(samples: Floats) -> bool:
     """Whether a second or more holds only an unchanging hiss, hum or tone, which normalisation makes loud."""
-    tenths = np.sort(powers[: len(powers) // 10 * 10].reshape(-1, 10).sum(axis=1))
+    tenths = np.sort(frame_powers(samples, RATE // 10))
     return len(tenths) >= 10 and tenths[-3] < STEADY_RANGE * quantile(tenths, 0.1)  # A click may touch two tenths.
 
 
@@ -57,11 +57,8 @@ def noise_and_speech_power(powers: Floats) -> tuple[float, float]:
     return noise, quantile(active, 0.7)
 
 
-def level_gain(powers: Floats) -> np.float32:
-    return np.float32(1 if is_silent(powers) else SPEECH_RMS / np.sqrt(noise_and_speech_power(powers)[1]))
-
-
 def normalise_level(samples: Floats) -> Floats:
     """Scale 8 kHz samples so that their speech lies at -26 dBov. Silence is left as it is; nothing is clipped."""
     samples = np.asarray(samples, np.float32)
-    return samples * level_gain(frame_powers(samples))
+    powers = frame_powers(samples)
+    return samples * np.float32(1 if is_silent(powers) else SPEECH_RMS / np.sqrt(noise_and_speech_power(powers)[1]))

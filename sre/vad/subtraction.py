@@ -1,12 +1,11 @@
 """Mak and Yu's detector for room microphones: heavy spectral subtraction, then an amplitude threshold."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import scipy
 
 from sre.arrays import Floats, Mask
-from sre.vad.level import FRAME, noise_and_speech_power
+from sre.jit import kernel
+from sre.vad.level import FRAME, frame_powers, noise_and_speech_power
 
 SIZE, HOP = 512, 256
 MARGIN = (SIZE - HOP) // 2
@@ -16,13 +15,14 @@ MIN_AMPLITUDE = 5.0
 SMOOTHING = np.array([1, 2, 2, 2, 1]) / 8  # Forty 10 ms windows, 1 ms apart, cover five frames in these shares.
 
 WINDOW = np.hamming(SIZE).astype(np.float32)
+INVERSE_WINDOW = 1 / WINDOW[MARGIN:-MARGIN]
 BIN_WEIGHTS = np.array([1] + [2] * (SIZE // 2 - 1) + [1], np.float32)  # A real FFT holds the inner bins once.
 
 
 def subtraction_flags(samples: Floats, noise_weight: float) -> Mask:
     """One flag per 10 ms of level-normalised samples."""
     amplitudes, crossings = _denoised_measures(samples)
-    order = np.argsort(amplitudes, kind="stable")
+    order = np.argsort(amplitudes)
     pauses, loudest = order[: max(1, len(order) // 10)], order[-max(1, len(order) // 20) :]
     background = np.maximum(amplitudes[pauses], MIN_AMPLITUDE).mean()
     background_crossings = np.where(amplitudes[pauses] < MIN_AMPLITUDE, 0.3, crossings[pauses]).mean()
@@ -39,28 +39,27 @@ def _smoothed(values: Floats) -> Floats:
 def _denoised_measures(samples: Floats) -> tuple[Floats, Floats]:
     """Each frame's mean magnitude and zero crossings per sample, with the denoised signal at the input's peak."""
     offset = samples.mean()
-    averager = np.full(FRAME, 1 / FRAME, np.float32)
-    amplitudes, crossings, peak = [], [], 1e-6
-    for block in _denoise(samples, offset):
-        negative, changes = block < 0, np.zeros(len(block), np.float32)
-        changes[1:] = negative[1:] != negative[:-1]
-        crossings.append(changes.reshape(-1, FRAME) @ averager)
-        amplitudes.append(np.abs(block, out=block).reshape(-1, FRAME) @ averager)
-        peak = max(peak, block.max())
-    gain = max(samples.max() - offset, offset - samples.min()) / peak
-    frames = len(samples) // FRAME
-    return gain * np.concatenate(amplitudes)[:frames], np.concatenate(crossings)[:frames]
+    noise = _noise_spectrum(samples, offset)
+    to_snr = BIN_WEIGHTS / (noise @ BIN_WEIGHTS)
+    amplitudes, crossings = np.empty((2, len(samples) // FRAME), np.float32)
+    windows, magnitudes = np.empty((BATCH, SIZE), np.float32), np.empty(len(noise), np.float32)
+    peak = 1e-6
+    for start in range(0, len(amplitudes) * FRAME, BATCH * HOP):
+        count = min(BATCH, -(-(len(samples) - start) // HOP))
+        _cut_windows(samples, start - MARGIN, offset, windows[:count])
+        spectra = scipy.fft.rfft(windows[:count])
+        _subtract(spectra.view(np.float32), noise, to_snr, magnitudes)
+        denoised = (scipy.fft.irfft(spectra)[:, MARGIN:-MARGIN] * INVERSE_WINDOW).ravel()
+        peak = max(peak, denoised.max(), -denoised.min())
+        _measure(denoised, amplitudes[start // FRAME :], crossings[start // FRAME :])
+    return amplitudes * (max(samples.max() - offset, offset - samples.min()) / peak), crossings
 
 
 def _noise_spectrum(samples: Floats, offset: np.float32) -> Floats:
     """The mean magnitude spectrum of the quietest stretches, leaving out digital silence."""
     stretches = samples[: len(samples) // SIZE * SIZE].reshape(-1, SIZE)
-    loudness = np.zeros(len(stretches), np.float32)
-    averager = np.full(SIZE, 1 / SIZE, np.float32)
-    for start in range(0, len(stretches), BATCH):
-        block = stretches[start : start + BATCH]
-        loudness[start : start + BATCH] = np.abs(block - (block @ averager)[:, None]) @ averager
-    audible = np.flatnonzero(loudness > 0.1)
+    loudness = frame_powers(samples, SIZE)
+    audible = np.flatnonzero(loudness > 0.01)
     quietest = audible[np.argsort(loudness[audible], kind="stable")[: round(NOISE_SHARE * len(audible))]]
     if not len(quietest):
         return np.full(len(BIN_WEIGHTS), 1e-3, np.float32)
@@ -68,23 +67,40 @@ def _noise_spectrum(samples: Floats, offset: np.float32) -> Floats:
     return np.abs(scipy.fft.rfft((chosen - offset) * WINDOW)).mean(axis=0)
 
 
-def _denoise(samples: Floats, offset: np.float32) -> Iterator[Floats]:
-    """The denoised signal in blocks of whole frames. The last one runs past the end."""
-    noise = _noise_spectrum(samples, offset)
-    to_snr = BIN_WEIGHTS / (noise @ BIN_WEIGHTS)
-    padded = np.empty(BATCH * HOP + 2 * MARGIN, np.float32)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, SIZE)[::HOP]
-    for start in range(0, len(samples), BATCH * HOP):
-        lead = 0 if start else MARGIN
-        piece = samples[start - MARGIN + lead : start + BATCH * HOP + MARGIN]
-        padded[:] = 0
-        np.subtract(piece, offset, out=padded[lead : lead + len(piece)])
-        count = -(-(len(samples) - start) // (5 * HOP)) * 5  # Five hops make whole frames.
-        spectra = scipy.fft.rfft(windows[:count] * WINDOW)
-        magnitudes = np.abs(spectra)
-        snr = (magnitudes @ to_snr)[:, None]
-        over_subtraction, floor = np.clip(4.5 - snr / 2, 0.5, 4), np.where(snr < 1, 0.01, 0.05).astype(np.float32)
-        magnitudes += 1e-6
-        noise_share = np.divide(noise, magnitudes, out=magnitudes)
-        spectra *= np.maximum(1 - over_subtraction * noise_share, floor * noise_share)
-        yield (scipy.fft.irfft(spectra)[:, MARGIN:-MARGIN] / WINDOW[MARGIN:-MARGIN]).ravel()
+@kernel(fastmath=True)
+def _cut_windows(samples: Floats, start: int, offset: np.float32, windows: Floats) -> None:
+    for row in range(len(windows)):
+        first = start + row * HOP
+        lead = max(0, -first)
+        source, shape, target = samples[first + lead : first + SIZE], WINDOW[lead:], windows[row, lead:]
+        if len(source) < SIZE:
+            for n in range(SIZE):
+                windows[row, n] = 0
+        for n in range(len(source)):
+            target[n] = (source[n] - offset) * shape[n]
+
+
+@kernel(fastmath=True)
+def _subtract(spectra: Floats, noise: Floats, to_snr: Floats, magnitudes: Floats) -> None:
+    """Rows hold real and imaginary parts in turn. The magnitude Y becomes max(Y - alpha B, beta B)."""
+    for row in range(len(spectra)):
+        spectrum, snr = spectra[row], np.float32(0)
+        for k in range(len(noise)):
+            magnitudes[k] = np.sqrt(spectrum[2 * k] ** 2 + spectrum[2 * k + 1] ** 2 + np.float32(1e-12))
+            snr += magnitudes[k] * to_snr[k]
+        alpha, beta = np.float32(min(4.0, max(0.5, 4.5 - snr / 2))), np.float32(0.01 if snr < 1 else 0.05)
+        for k in range(len(noise)):
+            gain = max(magnitudes[k] - alpha * noise[k], beta * noise[k]) / magnitudes[k]
+            spectrum[2 * k] *= gain
+            spectrum[2 * k + 1] *= gain
+
+
+@kernel(fastmath=True)
+def _measure(signal: Floats, amplitudes: Floats, crossings: Floats) -> None:
+    for t in range(min(len(signal) // FRAME, len(amplitudes))):
+        frame = signal[t * FRAME :]
+        total, changes = abs(frame[0]), np.float32(0)
+        for n in range(FRAME - 1):
+            total += abs(frame[n + 1])
+            changes += np.float32(frame[n] * frame[n + 1] < 0)
+        amplitudes[t], crossings[t] = total / FRAME, changes / (FRAME - 1)
