@@ -21,7 +21,7 @@ from sre.io.audio import raise_for_bad_audio, read_wav_table
 from sre.io.datadir import read_data_dir
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part, TableWriter
-from sre.io.utterances import UtteranceLoader
+from sre.io.utterances import UtteranceLoader, pick_side
 from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
 from sre.vad.level import RATE
 
@@ -32,7 +32,7 @@ def _sides(source: str, part: Part) -> Iterator[tuple[str, Floats, Floats | None
     """Each utterance's key, samples, other side and channel."""
     if not Path(source).is_dir() and ":" in source:
         for key, audio in read_wav_table(source, part, RATE):
-            yield key, audio.samples[0], audio.samples[1] if len(audio.samples) > 1 else None, ""
+            yield key, *pick_side(audio.samples, 0), ""
         return
     loader, failures = UtteranceLoader(RATE), []
     for utterance in part.select(read_data_dir(Path(source))):

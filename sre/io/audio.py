@@ -3,9 +3,9 @@
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import soxr
@@ -74,13 +74,11 @@ def read_wav_table(wav_rspecifier: str, part: Part = WHOLE, rate: int | None = N
     """
     specifier = parse_rspecifier(wav_rspecifier)
     failures = []
-    records: Iterable[tuple[str, str | IO[bytes]]]
-    records = read_map(specifier.name, rest=True).items() if specifier.is_scp else _archive_records(specifier.name)
-    for position, (key, source) in enumerate(records):
+    for position, (key, decoding) in enumerate((_scp_records if specifier.is_scp else _ark_records)(specifier.name)):
         if not part.holds(position):
             continue
         try:
-            with decode(source) if isinstance(source, str) else decode_file(source, "its record") as decoder:
+            with decoding as decoder:
                 audio = _read_decoded(decoder, rate)
         except InputError as error:
             failures.append(f"key {key}: {error}")
@@ -99,7 +97,11 @@ def raise_for_bad_audio(name: str, failures: list[str]) -> None:
         raise InputError("\n  ".join([f"{name}: {len(failures)} recording(s) cannot be read:", *failures]))
 
 
-def _archive_records(name: str) -> Iterator[tuple[str, IO[bytes]]]:
+def _scp_records(name: str) -> Iterator[tuple[str, AbstractContextManager[Decoder]]]:
+    return ((key, decode(source)) for key, source in read_map(name, rest=True).items())
+
+
+def _ark_records(name: str) -> Iterator[tuple[str, AbstractContextManager[Decoder]]]:
     with open_input(name) as stream:
         while True:
             try:
@@ -110,7 +112,7 @@ def _archive_records(name: str) -> Iterator[tuple[str, IO[bytes]]]:
                 return
             with tempfile.TemporaryFile() as record:
                 spool_wav_record(stream, record)
-                yield key, record
+                yield key, decode_file(record, "its record")
 
 
 def _resampled(blocks: Iterable[Floats], channels: int, old_rate: int, rate: int) -> Iterator[Floats]:

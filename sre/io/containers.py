@@ -2,6 +2,7 @@
 
 import os
 import struct
+import zlib
 from typing import IO
 
 from sre.errors import InputError
@@ -9,7 +10,9 @@ from sre.errors import InputError
 MAX_HEADER_BYTES = 1 << 20
 MAX_WAV_CHUNKS = 1000
 UNKNOWN_SIZE = 0xFFFFFFFF
-MAX_OGG_PAGE_BYTES = 27 + 255 + 255 * 255
+OGG_LAST_PAGE = 4
+
+_MIRRORED_BYTES = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
 
 def file_size(file: IO[bytes]) -> int:
@@ -64,14 +67,25 @@ def check_aiff(file: IO[bytes]) -> None:
 
 
 def check_ogg(file: IO[bytes]) -> None:
-    """Ogg states no length, but its last page is marked."""
-    tail = read_at(file, max(0, file_size(file) - 2 * MAX_OGG_PAGE_BYTES), 2 * MAX_OGG_PAGE_BYTES)
-    page = tail[tail.rfind(b"OggS\0") :]
-    if len(page) >= 27:
-        ends_stream, body_start = page[5] & 4, 27 + page[26]
-        if ends_stream and len(page) >= body_start + sum(page[27:body_start]):
-            return
-    raise truncated("the Ogg stream has no last page")
+    """Ogg states no length and decoders skip damaged pages, but pages carry checksums and the last is marked."""
+    offset, flags = 0, 0
+    while not flags & OGG_LAST_PAGE:
+        head = read_at(file, offset, 27 + 255)
+        if len(head) < 27:
+            raise truncated("the Ogg stream has no last page")
+        flags, body_start = head[5], 27 + head[26]
+        page = read_at(file, offset, body_start + sum(head[27:body_start]))
+        if _ogg_checksum(page[:22] + bytes(4) + page[26:]) != page[22:26]:
+            raise truncated(f"the Ogg page at byte {offset} fails its checksum")
+        offset += len(page)
+    if read_at(file, offset, 4) == b"OggS":
+        raise InputError("it holds several Ogg streams, of which only one would be read; convert it to FLAC")
+
+
+def _ogg_checksum(page: bytes) -> bytes:
+    """zlib's CRC-32, but with the bits in the other order and without its inversions."""
+    mirrored = zlib.crc32(page.translate(_MIRRORED_BYTES), 0xFFFFFFFF) ^ 0xFFFFFFFF
+    return mirrored.to_bytes(4, "big").translate(_MIRRORED_BYTES)
 
 
 def mp3_states_length(file: IO[bytes]) -> bool:

@@ -8,6 +8,11 @@ from sre.io.datadir import Utterance
 MAX_OVERSHOOT_SECONDS = 0.5  # As in Kaldi's extract-segments.
 
 
+def pick_side(sides: Floats, side: int) -> tuple[Floats, Floats | None]:
+    """Side 0 or 1, and the other. One channel serves for either, since a command may have picked the side already."""
+    return (sides[0], None) if len(sides) == 1 else (sides[side], sides[1 - side])
+
+
 class UtteranceLoader:
     """Keeps the last recording, so that its segments and sides, loaded in a row, share one decoding."""
 
@@ -17,10 +22,7 @@ class UtteranceLoader:
         self._audio: Audio | None = None
 
     def load(self, utterance: Utterance) -> tuple[Floats, Floats | None]:
-        """The speaker's samples and, if there is one, the other side's. Both are views: do not write to them.
-
-        One-channel audio serves for either side, since a wav.scp command may have picked the side already.
-        """
+        """The speaker's samples and, if there is one, the other side's. Both are views: do not write to them."""
         if self._audio is None or utterance.source != self._source:
             self._audio = None  # Free it before decoding the next.
             self._audio, self._source = read_audio(utterance.source, self.rate), utterance.source
@@ -32,6 +34,4 @@ class UtteranceLoader:
                 f"{utterance.start:.2f} to {end:.2f} s; correct the segments file"
             )
         sides = self._audio.samples[:, round(utterance.start * self.rate) : round(end * self.rate)]
-        if len(sides) == 1:
-            return sides[0], None
-        return sides[utterance.side], sides[1 - utterance.side]
+        return pick_side(sides, utterance.side)

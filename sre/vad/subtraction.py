@@ -88,7 +88,7 @@ def _subtract(spectra: Floats, noise: Floats, to_snr: Floats, magnitudes: Floats
         for k in range(len(noise)):
             magnitudes[k] = np.sqrt(spectrum[2 * k] ** 2 + spectrum[2 * k + 1] ** 2 + np.float32(1e-12))
             snr += magnitudes[k] * to_snr[k]
-        alpha, beta = np.float32(min(4.0, max(0.5, 4.5 - snr / 2))), np.float32(0.01 if snr < 1 else 0.05)
+        alpha, beta = np.float32(min(4.0, max(0.5, 4.5 - float(snr) / 2))), np.float32(0.01 if snr < 1 else 0.05)
         for k in range(len(noise)):
             gain = max(magnitudes[k] - alpha * noise[k], beta * noise[k]) / magnitudes[k]
             spectrum[2 * k] *= gain

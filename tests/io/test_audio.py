@@ -92,6 +92,14 @@ def test_ogg_cut_between_pages_is_an_error(tmp_path):
         read_audio(saved(tmp_path / "a.opus", content[: content.rfind(b"OggS")]))
 
 
+def test_damaged_and_chained_ogg_are_errors(tmp_path):
+    content = encoded(tones(), 8000, "OGG", "OPUS")
+    with pytest.raises(InputError, match="checksum"):
+        read_audio(saved(tmp_path / "a.opus", content[:2000] + b"spoilt" + content[2006:]))
+    with pytest.raises(InputError, match="several Ogg streams"):
+        read_audio(saved(tmp_path / "a.opus", 2 * content))
+
+
 @pytest.mark.parametrize("size", [0, 0x7FFFF000, 0x7FFFEFFC, 0xFFFFFFFF])
 def test_streamed_wav_is_read_to_its_end(tmp_path, size):
     content = bytearray(encoded(tones()))
