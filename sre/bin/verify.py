@@ -33,8 +33,9 @@ def main(
     else:
         evidence = f"llr {verdict.llr:.2f}" if verdict.speech_seconds else "no speech"
         print(
-            f"{'accept' if verdict.accept else 'reject'} {verdict.speaker}: {evidence} (threshold {point.threshold:.2f} "
-            f"at prior {point.p_target:g}, miss cost {point.c_miss:g}, false-alarm cost {point.c_fa:g})"
+            f"{'accept' if verdict.accept else 'reject'} {verdict.speaker}: {evidence} "
+            f"(threshold {point.threshold:.2f} at prior {point.p_target:g}, "
+            f"miss cost {point.c_miss:g}, false-alarm cost {point.c_fa:g})"
         )
 
 
