@@ -11,12 +11,19 @@ corpus_dir="" skip_bad_audio=${SRE_SKIP_BAD_AUDIO:-false}
 protocol_options=(dev_speakers eval_speakers train_seconds enroll_seconds test_seconds max_trials)
 for option in "${protocol_options[@]}"; do declare "$option="; done
 
-# prepare_corpus FOLDER_OR_CSV OUT
-prepare_corpus() {
-  local option given=()
-  for option in "${protocol_options[@]}" skip_bad_audio; do
+# collect_given VARIABLE...: set the array `given` to a program's options for those that are not empty.
+collect_given() {
+  local option
+  given=()
+  for option; do
     [ -z "${!option}" ] || given+=("--${option//_/-}=${!option}")
   done
+}
+
+# prepare_corpus FOLDER_OR_CSV OUT
+prepare_corpus() {
+  local given
+  collect_given "${protocol_options[@]}" skip_bad_audio
   sre-prepare-corpus --print-args=false "${given[@]}" -- "$1" "$2"
 }
 

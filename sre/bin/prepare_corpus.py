@@ -2,7 +2,7 @@
 
 A folder holds <speaker>/[<session>/]<audio>. A CSV file has a header, the columns path and speaker, and optionally
 session, gender, channel, side, set and use. Speakers are split into train, dev and eval; enrolment and test never share
-a session. <out-dir> belongs to this program, which removes from it the lists that it no longer makes.
+a session. Lists of an earlier run that are no longer made are removed from <out-dir>.
 """
 
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.corpora.catalogue import read_catalogue
-from sre.corpora.output import write_corpus
+from sre.corpora.output import refuse_inside, write_corpus
 from sre.corpora.protocol import ProtocolOptions, build_corpus
 from sre.corpora.recordings import measure, recordings_of, refuse_bad_audio
 from sre.errors import InputError
@@ -24,8 +24,7 @@ def main(
     options: ProtocolOptions,
     skip_bad_audio: Annotated[bool, "Leave out files that cannot be read, instead of stopping"] = False,
 ) -> None:
-    if out_dir.resolve().is_relative_to(folder_or_csv.resolve()):
-        raise InputError(f"{out_dir} is inside the corpus {folder_or_csv}, which is never written to; put it elsewhere")
+    refuse_inside(out_dir, folder_or_csv)
     entries = read_catalogue(folder_or_csv)
     seconds, problems = measure([entry.path for entry in entries], out_dir / "durations.json")
     notices = refuse_bad_audio(problems, skip_bad_audio)

@@ -20,7 +20,8 @@ MIN_SPEED, MAX_SPEED = 0.5, 2.0
 _ROOM = Room(rt60=(0.12, 0.8), direct_db=(-3, 14))
 _HANDSET = Microphone(low_hz=(60, 400), high_hz=(3000, 4200), ripple_db=(1.5, 5), headroom_db=(8, 30))
 _SNR_DB = (6, 28)
-_CODECS = ("gsm", "g711", "adpcm", "adpcm", "low_rate", "low_rate")
+# The real GSM codec costs more than all else together, so it gets one copy in twelve.
+_CODECS = ("gsm", *["g711"] * 2, *["adpcm"] * 3, *["low_rate"] * 6)
 
 
 @dataclass(frozen=True)

@@ -159,15 +159,17 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text; save it as 'CSV UTF-8'") from None
     above, delimiter, headings = _find_header(path, lines)
-    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    done = above
     try:
         for cells in ([cell.strip() for cell in row] for row in reader):
             if any(cells[len(headings) :]):
-                raise csv.Error(f"more cells than the header has; put quotes around any that holds '{delimiter}'")
+                raise csv.Error(f"more cells than the header has, as when a cell holds '{delimiter}'")
             if any(cells) and [_heading(cell) for cell in cells[:2]] != headings[:2]:
-                yield above + reader.line_num, {name: cell for name, cell in zip(headings, cells) if name in COLUMNS}
+                yield done + 1, {name: cell for name, cell in zip(headings, cells) if name in COLUMNS}
+            done = above + reader.line_num
     except csv.Error as error:
-        raise InputError(f"{path}, line {above + reader.line_num}: {error}") from None
+        raise InputError(f"{path}, line {done + 1}: {error}; check the quotes") from None
 
 
 def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:

@@ -48,7 +48,7 @@ SIMULATED = {
     "cellular": Channel(
         microphone=Microphone(low_hz=(100, 320), high_hz=(3100, 3800), ripple_db=(2, 5), headroom_db=(12, 28)),
         snr_db=(12, 30),
-        codecs=("gsm", "low_rate", "low_rate"),
+        codecs=("gsm", "low_rate", "low_rate", "low_rate"),
     ),
     "mic": Channel(Room(rt60=(0.15, 0.6), direct_db=(2, 14)), _ROOM_MICROPHONE, snr_db=(16, 35)),
     "interview": Channel(Room(rt60=(0.2, 0.7), direct_db=(0, 10)), _ROOM_MICROPHONE, snr_db=(10, 26)),
@@ -63,7 +63,7 @@ def transmit(samples: Floats, channel: Channel, rng: Generator) -> Floats:
     level = _level(samples)
     heard = samples.astype(np.float32) * (_LINE_LEVEL / level)
     gains: Floats | float = 1.0
-    response = np.ones(1, np.float32)
+    response: Floats = np.ones(1, np.float32)
     if room := channel.room:
         response = effects.room_response(rng, rng.uniform(*room.rt60), rng.uniform(*room.direct_db))
     if microphone := channel.microphone:

@@ -40,9 +40,9 @@ def convolve(samples: Floats, response: Floats) -> Floats:
     # "ortho" keeps numpy's transforms in single precision.
     spectra = np.fft.rfft(blocks, norm="ortho")
     spectra *= np.fft.rfft(response, size).astype(np.complex64)
-    blocks = np.fft.irfft(spectra, norm="ortho")
-    blocks[1:, : size - hop] += blocks[:-1, hop:]
-    return blocks[:, :hop].reshape(-1)[: len(samples)]
+    filtered = np.fft.irfft(spectra, norm="ortho")
+    filtered[1:, : size - hop] += filtered[:-1, hop:]
+    return filtered[:, :hop].reshape(-1)[: len(samples)]
 
 
 def transducer_gains(rng: Generator, low_hz: float, high_hz: float, ripple_db: float) -> Floats:
@@ -70,7 +70,7 @@ def room_response(rng: Generator, rt60: float, direct_db: float) -> Floats:
     white = rng.standard_normal(length)
     bass = np.convolve(white, [0.25, 0.5, 0.25], "same")
     echoes = bass * decay + (white - bass) * decay ** rng.uniform(1.2, 2)
-    first = rng.integers(12, 80)
+    first = int(rng.integers(12, 80))
     echoes[:first] = 0
     early = rng.integers(first, min(first + 240, length), 6)
     echoes[early] += rng.normal(0, 4, len(early)) * decay[early]

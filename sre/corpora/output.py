@@ -6,8 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from sre.corpora.protocol import Corpus, Evaluation
+from sre.errors import InputError
 from sre.io.datadir import Utterance, read_data_dir, update_map, update_text, write_data_dir
 from sre.io.trials import write_trials
+
+_SUMMARY = "summary.txt"  # Its presence also says that the directory is ours to tidy.
+
+
+def refuse_inside(out: Path, *sources: Path) -> None:
+    for source in sources:
+        if out.resolve().is_relative_to(source.resolve()):
+            raise InputError(f"{out} is inside the corpus {source}, which is never written to; put it elsewhere")
 
 
 def write_corpus(out: Path, corpus: Corpus, seconds: Mapping[str, float], notices: Sequence[str] = ()) -> str:
@@ -20,23 +29,32 @@ def write_corpus(out: Path, corpus: Corpus, seconds: Mapping[str, float], notice
         sets |= {f"{part}_enroll": evaluation.enroll, f"{part}_test": evaluation.test}
     for directory in out.glob("train_*/"):
         if directory.name not in sets:
+            if not (out / _SUMMARY).exists():
+                raise InputError(f"{directory} would replace the new training list; remove it or name another output")
             shutil.rmtree(directory)
+    if not (out / _SUMMARY).exists():
+        update_text(out / _SUMMARY, "")
     persons = {name: person for each in corpus.evaluations.values() for name, person in each.persons.items()}
     lines = [f"{'set':<20}{'speakers':>9}{'recordings':>12}{'hours':>9}  channels"]
+    stems = {f"{part}_test": evaluation.stems for part, evaluation in corpus.evaluations.items()}
     for name, utterances in sets.items():
-        write_data_dir(out / name, _in_kaldi_form(utterances, seconds))
+        # A role's list must describe a recording as train does.
+        is_cut = any(u.start or u.end is not None for u in sets["train" if name in corpus.training else name])
+        write_data_dir(out / name, [_in_kaldi_form(u, is_cut, seconds) for u in utterances], stems.get(name))
         lines.append(_describe(name, read_data_dir(out / name), seconds, persons))
     for part, evaluation in corpus.evaluations.items():
         lines += _write_lists(out / f"{part}_test", evaluation)
     update_text(out / "notices", "".join(f"{notice}\n" for notice in notices))
-    return "\n".join([*lines, *notices])
+    summary = "\n".join([*lines, *notices])
+    update_text(out / _SUMMARY, summary + "\n")
+    return summary
 
 
-def _in_kaldi_form(utterances: list[Utterance], seconds: Mapping[str, float]) -> list[Utterance]:
+def _in_kaldi_form(utterance: Utterance, is_cut: bool, seconds: Mapping[str, float]) -> Utterance:
     """No `segments` file unless something was cut, and then one that states every end that is known."""
-    if any(utterance.start or utterance.end is not None for utterance in utterances):
-        return [replace(utterance, end=utterance.end or seconds.get(utterance.source)) for utterance in utterances]
-    return [replace(utterance, recording=utterance.key) for utterance in utterances]
+    if is_cut:
+        return replace(utterance, end=utterance.end or seconds.get(utterance.source))
+    return replace(utterance, recording=utterance.key)
 
 
 def _describe(name: str, utterances: list[Utterance], seconds: Mapping[str, float], persons: Mapping[str, str]) -> str:

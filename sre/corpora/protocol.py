@@ -54,6 +54,7 @@ class Evaluation:
     test: list[Utterance]
     lists: dict[str, Trials]  # by file name
     persons: dict[str, str]  # of each model and test
+    stems: dict[str, str] | None = None  # of each test's file, where a submission must name it
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Whole recording sessions over the simulated channels."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,13 +10,18 @@ import soundfile
 from numpy.random import Generator
 
 from sre.arrays import Floats
+from sre.corpora.catalogue import Entry
 from sre.corpora.channels import SIMULATED, record
 from sre.corpora.effects import RATE, to_int16
+from sre.corpora.seeds import seed_of
 from sre.corpora.voices import draw_voice, speak
+from sre.errors import InputError
+from sre.io.audio import read_audio
 from sre.io.streams import open_output
 
 ChannelSet = Literal["telephone", "all"]
 CHANNEL_SETS = {"telephone": ("landline", "cellular"), "all": tuple(SIMULATED)}
+REPLAYED = "simulated-??/*/*.wav"
 
 _QUESTION_SECONDS = 1.2
 _ANSWER_SECONDS = 10
@@ -40,3 +46,24 @@ def write_recording(path: Path, sides: Floats) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with open_output(path) as stream:
         stream.write(coded.getbuffer())
+
+
+def name_of(entry: Entry) -> str:
+    """What an entry's draws depend on: not where the corpus lies, nor what else is in it."""
+    return f"{entry.speaker}/{entry.session}/{entry.path.name}/{entry.side}"
+
+
+def plan_replay(entry: Entry, channels: tuple[str, ...], seed: int, directory: Path) -> Entry:
+    """The entry of a recording's simulated copy. Its path changes whenever its audio would."""
+    channel = channels[seed_of(seed, name_of(entry), "channel") % len(channels)]
+    status = entry.path.stat()
+    state = seed_of(seed, name_of(entry), channel, entry.path, status.st_size, status.st_mtime_ns)
+    path = directory / f"simulated-{state >> 56:02x}" / f"{state:016x}" / f"{entry.path.stem}.wav"
+    return replace(entry, path=path, channel=channel, side="")
+
+
+def read_side(entry: Entry) -> Floats:
+    sides = read_audio(entry.path, RATE).samples
+    if entry.side == "B" and len(sides) == 1:
+        raise InputError(f"{entry.path}: it has no side B; correct the side column")
+    return sides[int(entry.side == "B")]

@@ -1,0 +1,1 @@
+"""NIST SRE 2010, and the earlier corpora that train a system for it."""
