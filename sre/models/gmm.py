@@ -1,6 +1,6 @@
 """Diagonal Gaussian mixtures and their Baum-Welch statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -9,9 +9,12 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError
-from sre.models.gmm_posteriors import MAX_GAUSSIANS, Aligner
+from sre.models.gmm_posteriors import Aligner
 
+MAX_GAUSSIANS = 16384
 MAX_DIM = 1024
+BATCH_FRAMES = 32768  # aligned together, so that each shortlist serves many frames
+BATCH_RECORDINGS = 48  # at most, so that their sums stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,17 +55,18 @@ class DiagGmm:
     def log_likelihoods(self, frames: Floats) -> Floats:
         """ln p(x) of each frame."""
         self.check_frames(frames)
-        return self.aligner.moments(frames, order=0)[1]
+        return self.aligner.moments([frames], order=0)[1]
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """For each recording, the C x (1 + F) matrix [N | first-order statistics, centred and divided by sigma]."""
         statistics = np.empty((len(inputs), self.num_gauss, 1 + self.input_dim), np.float32)
         gain, shift = self._whitening
-        for frames, whitened in zip(inputs, statistics):
+        for frames in inputs:
             self.check_frames(frames)
-            sums, _ = self.aligner.moments(frames, order=1)
-            np.multiply(sums, gain, out=whitened)
-            whitened -= sums[:, :1] * shift
+        for batch in _batches(inputs):
+            for sums, whitened in zip(self.aligner.moments(inputs[batch], order=1)[0], statistics[batch]):
+                np.multiply(sums, gain, out=whitened)
+                whitened -= sums[:, :1] * shift
         return statistics
 
     def check_frames(self, frames: Floats) -> None:
@@ -79,6 +83,15 @@ class DiagGmm:
         gain = np.insert(self.aligner.scale / sigmas, 0, 1, axis=1)
         shift = np.insert((self.means - self.aligner.centre) / sigmas, 0, 0, axis=1)
         return gain.astype(np.float32), shift.astype(np.float32)
+
+
+def _batches(recordings: Sequence[Floats]) -> Iterator[slice]:
+    start = num_frames = 0
+    for end, frames in enumerate(recordings, 1):
+        num_frames += len(frames)
+        if num_frames >= BATCH_FRAMES or end in (start + BATCH_RECORDINGS, len(recordings)):
+            yield slice(start, end)
+            start, num_frames = end, 0
 
 
 def check_size(num_gauss: int, dim: int) -> None:

@@ -1,12 +1,10 @@
 """Maximum-likelihood training of diagonal mixtures: accumulate, sum, update, and growth by splitting."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import islice
-from operator import add
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -15,16 +13,16 @@ from sre.arrays import Floats
 from sre.errors import InputError
 from sre.models.gmm import DiagGmm, check_size
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
-CHUNK_FRAMES = 4096  # summed in float32 by one thread; fixed, so that the number of threads changes nothing
-CHUNKS_IN_FLIGHT = 64
+CHUNK_FRAMES_PER_GAUSS = 16  # a chunk is summed in float32 by one thread, and does not depend on their number
+CHUNK_FRAMES_RANGE = (2048, 32768)
 VARIANCE_FLOOR = 1e-3  # of the variance of all frames
 MIN_OCCUPANCY = 5.0  # frames; a Gaussian with fewer keeps its mean and variance
 MIN_FRAMES_PER_GAUSS = 20
 GROWTH = 1.3
-GROWTH_SCHEDULE = (2, 60)  # (iterations, frames per Gaussian) at each size on the way
-FINAL_SCHEDULE = ((8, 60), (6, 120), (4, 250), (2, 500))  # the same at the full size
+GROWTH_SCHEDULE = (2, 64)  # (iterations, frames per Gaussian) at each size on the way
+FINAL_SCHEDULE = ((8, 64), (6, 128), (4, 256), (2, 480))  # the same at the full size
 MIN_SUBSET_FRAMES = 4096
 
 
@@ -50,15 +48,18 @@ def accumulate(gmm: DiagGmm, recordings: Iterable[Floats], num_threads: int = 1)
 
     def accumulate_chunk(frames: Floats) -> GmmAccumulator:
         gmm.check_frames(frames)
-        sums, log_likelihoods = aligner.moments(frames, order=2)
-        return GmmAccumulator(sums, float(log_likelihoods.sum(dtype=np.float64)), len(frames))
+        sums, log_likelihoods = aligner.moments([frames], order=2)
+        return GmmAccumulator(sums[0], float(log_likelihoods.sum(dtype=np.float64)), len(frames))
 
     total = GmmAccumulator(np.zeros((gmm.num_gauss, 1 + 2 * gmm.input_dim)), 0.0, 0)
-    chunks = _chunks(recordings)
+    chunk_frames = int(np.clip(CHUNK_FRAMES_PER_GAUSS * gmm.num_gauss, *CHUNK_FRAMES_RANGE))
+    running: deque[Future[GmmAccumulator]] = deque()
     with ThreadPoolExecutor(num_threads) as threads:
-        while batch := list(islice(chunks, CHUNKS_IN_FLIGHT)):
-            total = reduce(add, threads.map(accumulate_chunk, batch), total)
-    return total
+        for chunk in _chunks(recordings, chunk_frames):
+            running.append(threads.submit(accumulate_chunk, chunk))
+            if len(running) > 2 * num_threads:
+                total += running.popleft().result()
+    return sum((share.result() for share in running), total)
 
 
 def update(gmm: DiagGmm, accumulator: GmmAccumulator) -> DiagGmm:
@@ -82,40 +83,52 @@ def update(gmm: DiagGmm, accumulator: GmmAccumulator) -> DiagGmm:
     )
 
 
-def train_gmm(frames: Floats, num_gauss: int, num_threads: int = 1) -> DiagGmm:
-    """Grow a mixture on frames held in memory, by splitting and EM on growing random subsets."""
+def train_gmm(frames: Floats, num_gauss: int) -> DiagGmm:
+    """A mixture grown on frames held in memory."""
+    return deque(grow(frames, num_gauss), maxlen=1).pop()
+
+
+def sample_size(num_gauss: int) -> int:
+    """As many frames as `grow` can use at once."""
+    return max(MIN_SUBSET_FRAMES, FINAL_SCHEDULE[-1][1] * num_gauss)
+
+
+def grow(
+    frames: Floats, num_gauss: int, num_threads: int = 1, done: int = 0, gmm: DiagGmm | None = None
+) -> Iterator[DiagGmm]:
+    """The mixture after each iteration of splitting and EM. To resume, give the last one and the number `done`."""
     if not len(frames):
         raise InputError("there are no frames to train on; check the training list and the voice activity detection")
     check_size(num_gauss, frames.shape[1])
     supported = max(1, len(frames) // MIN_FRAMES_PER_GAUSS)
     if num_gauss > supported:
-        logger.warning(
-            "Lowered the number of Gaussians from %d to %d: only %d frames", num_gauss, supported, len(frames)
-        )
-        num_gauss = supported
-    random = np.random.default_rng(0)
+        log.warning("Lowered the number of Gaussians from %d to %d: only %d frames", num_gauss, supported, len(frames))
+    gmm = gmm or _single_gaussian(frames)
+    for iteration, (size, frames_per_gauss) in enumerate(_schedule(min(num_gauss, supported))[done:], done):
+        random = np.random.default_rng(iteration)
+        gmm = _split(gmm, size, random)
+        # A fresh subset each time costs no more, and keeps EM from fitting the noise of one.
+        count = min(len(frames), max(MIN_SUBSET_FRAMES, frames_per_gauss * size))
+        rows = np.sort(random.choice(len(frames), count, replace=False, shuffle=False))
+        subset = (frames.take(some, axis=0) for some in np.array_split(rows, 1 + count // MIN_SUBSET_FRAMES))
+        gmm = update(gmm, accumulate(gmm, subset, num_threads))
+        yield gmm
 
-    def iterate(gmm: DiagGmm, iterations: int, frames_per_gauss: int) -> DiagGmm:
-        size = min(len(frames), max(MIN_SUBSET_FRAMES, frames_per_gauss * gmm.num_gauss))
-        for _ in range(iterations):
-            # A fresh subset each time costs no more, and keeps EM from fitting the noise of one.
-            rows = np.sort(random.choice(len(frames), size, replace=False, shuffle=False))
-            subset = (frames[rows[start : start + CHUNK_FRAMES]] for start in range(0, size, CHUNK_FRAMES))
-            gmm = update(gmm, accumulate(gmm, subset, num_threads))
-        return gmm
 
-    gmm = _single_gaussian(frames)
-    while gmm.num_gauss < num_gauss:
-        size = min(num_gauss, int(np.ceil(GROWTH * gmm.num_gauss)))
-        gmm = iterate(_split(gmm, size, random), *GROWTH_SCHEDULE)
-    for iterations, frames_per_gauss in FINAL_SCHEDULE:
-        gmm = iterate(gmm, iterations, frames_per_gauss)
-    return replace(gmm, training_frames=len(frames))
+def _schedule(num_gauss: int) -> list[tuple[int, int]]:
+    """The number of Gaussians, and of frames for each, in every iteration."""
+    schedule: list[tuple[int, int]] = []
+    iterations, frames_per_gauss = GROWTH_SCHEDULE
+    size = num_gauss
+    while size > 1:
+        schedule[:0] = [(size, frames_per_gauss)] * iterations
+        size = int(np.clip(round(size / GROWTH), 1, size - 1))
+    return schedule + [(num_gauss, frames) for iterations, frames in FINAL_SCHEDULE for _ in range(iterations)]
 
 
 def _single_gaussian(frames: Floats) -> DiagGmm:
     mean = frames.mean(axis=0, dtype=np.float64)
-    variance = sum(((chunk - mean) ** 2).sum(axis=0) for chunk in _chunks([frames])) / len(frames)
+    variance = sum(((chunk - mean) ** 2).sum(axis=0) for chunk in _chunks([frames], MIN_SUBSET_FRAMES)) / len(frames)
     constant = variance <= (np.finfo(np.float32).eps * mean) ** 2 + np.finfo(np.float32).tiny
     return DiagGmm(np.ones(1), mean[None], np.where(constant, np.maximum(1.0, mean**2), variance)[None])
 
@@ -134,16 +147,16 @@ def _split(gmm: DiagGmm, num_gauss: int, random: np.random.Generator) -> DiagGmm
     )
 
 
-def _chunks(recordings: Iterable[Floats]) -> Iterator[Floats]:
-    """The recordings' frames, regrouped into pieces of CHUNK_FRAMES."""
+def _chunks(recordings: Iterable[Floats], size: int) -> Iterator[Floats]:
+    """The recordings' frames, regrouped into pieces of this size."""
     pending: list[Floats] = []
-    room = CHUNK_FRAMES
+    room = size
     for frames in recordings:
         while len(frames):
             pending.append(frames[:room])
             frames, room = frames[room:], room - len(pending[-1])
             if not room:
                 yield np.concatenate(pending)
-                pending, room = [], CHUNK_FRAMES
+                pending, room = [], size
     if pending:
         yield np.concatenate(pending)
