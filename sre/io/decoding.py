@@ -25,6 +25,7 @@ FULL_SCALE = 32768
 FORMATS = {"WAV", "WAVEX", "RF64", "AIFF", "FLAC", "OGG", "MP3", "NIST"}
 USE_KNOWN_FORMAT = "use WAV, FLAC, Ogg, Opus, MP3, AIFF or SPHERE, or a wav.scp command that converts it"
 BLOCK_FRAMES = 1 << 16
+MP3_TRAILER_BYTES = 4096
 UNKNOWN_FRAMES = 1 << 62
 
 
@@ -66,6 +67,10 @@ class Decoder:
             yield block
         if done < (self.frames or 1):
             raise truncated(f"it ends after {done} of {self.frames or 'its'} samples")
+        if sound.format == "MP3" and self.frames is None:
+            unread = file_size(self._file) - os.lseek(self._file.fileno(), 0, os.SEEK_CUR)
+            if unread > MP3_TRAILER_BYTES:  # libsndfile stops at its estimate of the length.
+                raise InputError("this variable-rate MP3 states no length and cannot be read whole; convert it to FLAC")
 
     def check_ending(self) -> None:
         """Decode the last sample of the formats whose length in bytes says nothing. This ends the reading."""

@@ -119,6 +119,21 @@ def test_streamed_flac_is_read_to_its_end(tmp_path):
     assert probe_seconds(path) is None
 
 
+@pytest.mark.parametrize("mode", ["CONSTANT", "VARIABLE"])
+def test_an_mp3_that_states_no_length_is_read_whole_or_refused(tmp_path, mode):
+    path = tmp_path / "a.mp3"
+    samples = np.concatenate([0.1 * np.random.default_rng(0).standard_normal(48000), np.zeros(160000)])
+    soundfile.write(path, samples, 16000, bitrate_mode=mode, compression_level=0.5)
+    content = path.read_bytes()
+    path.write_bytes(content[content.index(content[:2], 60) :])  # Without its first frame, the Xing tag.
+    assert probe_seconds(path) is None
+    if mode == "CONSTANT":
+        assert read_audio(path).seconds == pytest.approx(13, abs=0.2)
+    else:
+        with pytest.raises(InputError, match="states no length"):
+            read_audio(path)
+
+
 def test_bytes_after_the_sphere_samples_are_ignored(tmp_path):
     path = saved(tmp_path / "a.sph", encoded(tones(), 8000, "NIST") + bytes(400))
     np.testing.assert_array_equal(read_audio(path).samples, tones())
