@@ -42,7 +42,7 @@ def main(
         for key, feats in progress(read_table(feats_rspecifier, part, speakers)):
             count = max(1, round(len(feats) / piece_frames)) if piece_frames else num_parts
             pieces = {key: feats} if keep_whole else {}
-            if count > 1 or not keep_whole:
+            if count > 1 or not keep_whole:  # A single piece would only repeat the whole.
                 cut = shuffled_parts(feats, count, repeats) if method == "shuffle" else contiguous_parts(feats, count)
                 pieces |= {f"{key}-part{number}": piece for number, piece in enumerate(cut, 1)}
             for name, piece in sorted(pieces.items()):

@@ -69,7 +69,8 @@ def filter_bank(options: FilterOptions, framing: FrameOptions) -> FilterBank:
     def scaled(hertz: Floats) -> Floats:
         return np.log1p(hertz / MEL_CORNER_HZ) if mel else hertz
 
-    steps = np.linspace(*scaled(np.array([low, high])), options.num_mel_bins + 2)
+    first, last = scaled(np.array([low, high]))
+    steps = np.linspace(first, last, options.num_mel_bins + 2)
     corners = _warp_vocal_tract(MEL_CORNER_HZ * np.expm1(steps) if mel else steps, low, high, nyquist, options)
     edges = scaled(corners)
     bins = scaled(np.fft.rfftfreq(framing.fft_size, 1 / framing.sample_frequency))[:, None]

@@ -12,8 +12,9 @@ from sre.arrays import Floats, Ints
 from sre.errors import InputError
 from sre.jit import kernel
 
+MAX_RATE = 768_000
 MAX_FRAME_SAMPLES = 1 << 15
-BLOCK_SAMPLES = 1 << 15  # A block of frames and its spectrum stay in the level-2 cache.
+BLOCK_SAMPLES = 1 << 16  # A block of frames and its spectrum stay in the level-2 cache.
 NOISE_SAMPLES = 1 << 16
 
 WindowType = Literal["povey", "hamming", "hanning", "rectangular", "sine", "blackman"]
@@ -35,8 +36,8 @@ class FrameOptions:
     snip_edges: Annotated[bool, "Keep only whole frames; if false, reflect the signal at its ends"] = True
 
     def __post_init__(self) -> None:
-        if self.sample_frequency <= 0:
-            raise InputError("--sample-frequency must be positive")
+        if not 1 <= self.sample_frequency <= MAX_RATE:
+            raise InputError(f"--sample-frequency must lie between 1 and {MAX_RATE} Hz")
         if not 2 <= self._samples_in(self.frame_length) <= MAX_FRAME_SAMPLES:
             raise InputError(f"--frame-length must span 2 to {MAX_FRAME_SAMPLES} samples; it is in milliseconds")
         if not 1 <= self._samples_in(self.frame_shift) <= MAX_FRAME_SAMPLES:

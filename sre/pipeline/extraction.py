@@ -1,6 +1,5 @@
 """Running front ends over data directories, with each recording decoded once."""
 
-import heapq
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,7 +12,9 @@ import numpy as np
 from sre.arrays import Floats
 from sre.cli import progress
 from sre.corpora.augment import augment
+from sre.data.selection import balanced
 from sre.errors import InputError, first_few
+from sre.io.audio import raise_for_bad_audio
 from sre.io.datadir import Utterance, read_data_dir
 from sre.io.lists import read_map, write_map
 from sre.io.streams import write_text
@@ -63,12 +64,10 @@ def extract_tables(tasks: Sequence[Task], part: Part, skipped_file: Path | None)
                 writers[number].write(utterance.key, feats)
                 seconds[number][utterance.key] = round(len(feats) * front_end.frame_seconds, 4)
             del results, feats  # An hour's features should not outlive their recording.
-        if skipped_file is not None:
+        if skipped_file is None:
+            raise_for_bad_audio(", ".join(map(str, numbers)), failures)
+        else:
             write_text(skipped_file, "".join(f"{line}\n" for line in failures))
-        elif failures:
-            raise InputError(
-                "\n  ".join([f"{len(failures)} utterance(s) cannot be read; mend or drop them:", *failures])
-            )
     for task, values in zip(tasks, seconds):
         if task.seconds_file:
             write_map(task.seconds_file, values)
@@ -94,13 +93,7 @@ def _share(data_dirs: Sequence[Path], part: Part) -> list[Item]:
             fallback = ASSUMED_SECONDS if utterance.end is None else utterance.end - utterance.start
             items[utterance.source].append((data_dir, utterance))
             loads[utterance.source] += durations.get(utterance.key, fallback)
-    jobs = [(0.0, job) for job in range(min(part.count, len(loads)))]
-    mine = set()
-    for source in sorted(loads, key=loads.__getitem__, reverse=True):
-        load, job = jobs[0]
-        heapq.heapreplace(jobs, (load + loads[source], job))
-        if part.holds(job):
-            mine.add(source)
+    mine = set(balanced([[source] for source in loads], loads, part.count)[part.number - 1])
     return [item for source, group in items.items() if source in mine for item in group]
 
 

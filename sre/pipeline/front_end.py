@@ -14,8 +14,8 @@ from sre.errors import InputError
 from sre.features.cepstra import Analysis, CepstralOptions, compute_cepstra
 from sre.features.chain import FeatureOptions, finish_features
 from sre.io.models import load_model, save_model
-from sre.vad import EnergyGmms, VadOptions, detect_speech, normalise_level
-from sre.vad.level import FRAME, RATE
+from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
+from sre.vad.level import RATE
 
 NO_VAD = VadOptions(vad="none")
 
@@ -83,7 +83,7 @@ def extract_features(
             results.append(np.empty((0, front_end.dim), np.float32))
             continue
         cepstra = cepstra_for(features.analysis, features.cepstra)
-        speech = flags.take(features.cepstra.framing.centres(len(cepstra)) // FRAME, mode="clip")
+        speech = flags_at(flags, features.cepstra.framing.centres(len(cepstra)))
         results.append(finish_features(cepstra, speech, features))
     return results
 

@@ -62,19 +62,20 @@ def compute_table(
     detects = options.vad.vad != "none" or options.vad.room_vad not in ("", "none")
     front_end = make_front_end(features, options.vad, options.vad_model) if detects else None
     features_for = _vocal_tract_warps(features, options)
+    rate = features.cepstra.framing.sample_frequency
+    # If the audio's own rate needs no check, resampling during decoding saves memory.
+    decoding_rate = round(rate) if options.allow_downsample and options.allow_upsample else None
     durations = {}
-    with TableWriter(
-        feats_wspecifier, front_end.fingerprint if front_end else fingerprint_of(asdict(features))
-    ) as writer:
-        for key, audio in progress(read_wav_table(wav_rspecifier, options.part)):
+    fingerprint = front_end.fingerprint if front_end else fingerprint_of(asdict(features))
+    with TableWriter(feats_wspecifier, fingerprint) as writer:
+        for key, audio in progress(read_wav_table(wav_rspecifier, options.part, decoding_rate)):
             if audio.seconds < options.min_duration:
                 log.warning("Leaving out %s: it lasts %g s, less than --min-duration", key, audio.seconds)
                 continue
             durations[key] = f"{audio.seconds:g}"
             own = features_for(key)
             place = f"{wav_rspecifier}, key {key}"
-            audio = _at_rate(audio, own.cepstra.framing.sample_frequency, options, place)
-            samples, other = _sides(audio, options.channel, place)
+            samples, other = _sides(_at_rate(audio, rate, options, place), options.channel, place)
             if front_end:
                 (feats,) = extract_features([replace(front_end, features=own)], samples, other, options.channel_type)
             else:
