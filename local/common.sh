@@ -5,7 +5,10 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../steps/common.sh"
 
 # shellcheck disable=SC2034
-corpus_dir="" skip_bad_audio=${SRE_SKIP_BAD_AUDIO:-false}
+corpus_dir="" skip_bad_audio=false
+
+# Audio made again would be the same but newer, and every later stage would then count as out of date.
+[[ ${SRE_RESUME:-} != force ]] || SRE_RESUME=
 
 # The options of sre-prepare-corpus, whose own defaults serve unless the user gives one.
 protocol_options=(dev_speakers eval_speakers train_seconds enroll_seconds test_seconds max_trials)

@@ -34,7 +34,7 @@ done
 out=$(claim_output "$1" "${sources[@]}")
 
 collect_given "${paths[@]}" task use_key dev_speakers max_trials
-[[ ${SRE_RESUME:-} != check ]] || SRE_RESUME= # Like the other corpus scripts, this one runs whatever --stage says.
+[[ ${SRE_RESUME:-} != check ]] || SRE_RESUME= # Lists are made whatever --stage says; later steps see what changed.
 if stale "$out/lists.done" "${given[*]} $(tree_state "${sources[@]}")" -- \
   "$out/summary.txt" "$out"/{dev,eval}_{enroll,test} \
   "$out"/train{,_{ubm,v,u_{tel,mic,interview},nap,fsh,background,{z,t}norm}}; then

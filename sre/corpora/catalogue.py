@@ -144,7 +144,12 @@ def _parse_row(place: str, row: dict[str, str], folder: Path) -> Entry:
     path = folder / written
     if "\\" in written and not os.path.exists(path):
         path = folder / written.replace("\\", "/")
-    return Entry(path, **{column: " ".join(unicodedata.normalize("NFC", cell).split()) for column, cell in row.items()})
+    return Entry(path, **{column: _tidy(cell) for column, cell in row.items()})
+
+
+def _tidy(text: str) -> str:
+    """Text that looks the same becomes the same."""
+    return re.sub(r"[\s\0\u200b\ufeff]+", " ", unicodedata.normalize("NFC", text)).strip()
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
