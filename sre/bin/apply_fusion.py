@@ -1,0 +1,41 @@
+"""Fuse the scores of several systems into calibrated natural-log likelihood ratios.
+
+Name the systems as for sre-train-fusion. The trials need no labels. A trial on which every system
+scores exactly 0 has no speech, and gets 0.
+
+Example: sre-apply-fusion fusion.mdl eval/trials fused.scores jfa=jfa/eval.scores gsv=gsv/eval.scores
+"""
+
+from pathlib import Path
+
+from sre.cli import program
+from sre.errors import InputError
+from sre.io.models import load_model
+from sre.io.trials import read_trials, write_scores
+from sre.pipeline.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
+from sre.scoring.fusion import Fusion
+
+
+@program
+def main(
+    fusion: Path,
+    trials: str,
+    scores_out: str,
+    scores: NamedScores,
+    *more_scores: MoreNamedScores,
+    sources: TrialSources,
+) -> None:
+    model = load_model(fusion, Fusion).model
+    files = name_systems([scores, *more_scores])
+    if set(files) != set(model.systems):
+        raise InputError(f"{fusion} fuses {', '.join(model.systems)}, not {', '.join(files)}; give those systems")
+    if model.uses_channels and not sources.test_dir:
+        raise InputError(f"{fusion} depends on the channels of a trial; give --enroll-dir and --test-dir")
+    if model.uses_seconds and not sources.test_seconds:
+        raise InputError(f"{fusion} depends on speech durations; give --enroll-seconds and --test-seconds")
+    listed = read_trials(trials)
+    write_scores(scores_out, listed, model.llrs(sources.evidence(listed, map(files.__getitem__, model.systems))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""The trials that a fusion reads, and the labelled trials that it learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sre.arrays import Floats, Ints, Mask
+from sre.conditions import Sides
+
+_SEED = 20061213
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that is known about some trials. Every field has a row for each trial."""
+
+    scores: Floats  # trials x systems
+    models: Sides
+    tests: Sides
+    seconds: Floats  # trials x 2: the speech in the model and in the test; 0 where it is not known
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def take(self, rows: Any) -> "Evidence":
+        return Evidence(self.scores[rows], self.models.take(rows), self.tests.take(rows), self.seconds[rows])
+
+    def of_systems(self, columns: Sequence[int]) -> "Evidence":
+        return replace(self, scores=self.scores[:, columns])
+
+    @property
+    def has_speech(self) -> Mask:
+        """Every system scores exactly 0 when either side is silent."""
+        return np.asarray(self.scores.any(axis=1))
+
+
+@dataclass(frozen=True)
+class Development:
+    evidence: Evidence
+    is_target: Mask
+    persons: Ints  # trials x 2: who the model and the test are
+    weights: Floats  # how many trials each stands for
+
+    def __len__(self) -> int:
+        return len(self.is_target)
+
+    def take(self, rows: Any) -> "Development":
+        return Development(self.evidence.take(rows), self.is_target[rows], self.persons[rows], self.weights[rows])
+
+    def of_systems(self, columns: Sequence[int]) -> "Development":
+        return replace(self, evidence=self.evidence.of_systems(columns))
+
+    @property
+    def smaller_class(self) -> int:
+        """The number of targets or of nontargets, whichever is lower."""
+        return int(min(self.is_target.sum(), (~self.is_target).sum()))
+
+    @cached_property
+    def speakers(self) -> int:
+        """The size of the sample. Trials that share a speaker are far from independent, so they are not counted."""
+        return len(np.unique(self.persons[self.is_target, 0]))
+
+    def shares(self, prior: float = 0.5) -> Floats:
+        """Weights that add up to `prior` over the targets and to the rest of 1 over the nontargets."""
+        totals = np.bincount(self.is_target, self.weights, minlength=2)
+        return self.weights * (np.array([1 - prior, prior]) / totals)[self.is_target.astype(int)]
+
+    def standardisation(self) -> tuple[Floats, Floats]:
+        """Each system's mean and standard deviation, with the two classes weighted equally."""
+        shares, scores = self.shares(), self.evidence.scores
+        mean = shares @ scores
+        deviation = np.sqrt(shares @ (scores - mean) ** 2)
+        return mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
+
+    def thinned(self, size: int, importance: Floats) -> "Development":
+        """About `size` trials, drawn in proportion to their importance and weighted to stand for all.
+
+        Nontargets may use what the targets leave of their half. A trial's weight fades out near its chance of being
+        drawn, so a change in the last digit of a score cannot make it jump in or out of the sample.
+        """
+        draws = np.random.default_rng(_SEED).random(len(self))
+        weights = self.weights.copy()
+        target_budget = min(size // 2, int(self.is_target.sum()))
+        for members, budget in (self.is_target, target_budget), (~self.is_target, size - target_budget):
+            if members.sum() > budget:
+                chance = np.minimum(budget * importance[members] / importance[members].sum(), 0.8)
+                weights[members] *= np.clip(2.5 - 2 * draws[members] / chance, 0, 1) / chance
+        return replace(self, weights=weights).take(weights > 0)

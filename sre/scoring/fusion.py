@@ -1,0 +1,61 @@
+"""A trained fusion: the scores of several systems in, calibrated natural-log likelihood ratios out."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from sre.arrays import Floats
+from sre.conditions import Sides, on_route
+from sre.scoring.development import Evidence
+from sre.scoring.linear_fusion import LinearFusion
+from sre.scoring.mlp import Mlp
+
+TRIALS_PER_BLOCK = 4096
+
+Combiner = LinearFusion | Mlp
+
+
+@dataclass(frozen=True)
+class Fusion:
+    kind: ClassVar[str] = "fusion"
+
+    systems: tuple[str, ...]
+    routes: tuple[str, ...]  # all, or single and cross
+    combiners: tuple[Combiner, ...]  # one for each route
+    point_names: tuple[str, ...]
+    thresholds: Floats  # routes x points: where the detection cost was lowest on the development trials
+    uses_channels: bool
+    uses_seconds: bool
+
+    def fuse(
+        self,
+        scores: Floats,
+        models: Sides,
+        tests: Sides,
+        model_seconds: Floats | float = 0.0,
+        test_seconds: Floats | float = 0.0,
+    ) -> Floats:
+        """`scores` is trials x systems, and the rest has an entry for each trial; 0 seconds means "not known"."""
+        seconds = np.empty((len(scores), 2))
+        seconds[:, 0], seconds[:, 1] = model_seconds, test_seconds
+        return self.llrs(Evidence(scores, models, tests, seconds))
+
+    def llrs(self, evidence: Evidence) -> Floats:
+        """A trial without speech gets exactly 0."""
+        llrs = np.zeros(len(evidence))
+        for route, combiner in zip(self.routes, self.combiners):
+            rows = on_route(route, evidence.models, evidence.tests) & evidence.has_speech
+            llrs[rows] = llrs_in_blocks(combiner, evidence.take(rows))
+        return llrs
+
+    def threshold(self, point_name: str, models: Sides, tests: Sides) -> Floats:
+        """Each trial's threshold at the development minimum of the cost at a named operating point."""
+        on_routes = [on_route(route, models, tests) for route in self.routes]
+        return np.select(on_routes, list(self.thresholds[:, self.point_names.index(point_name)]))
+
+
+def llrs_in_blocks(combiner: Combiner, evidence: Evidence) -> Floats:
+    starts = range(0, len(evidence), TRIALS_PER_BLOCK)
+    blocks = (evidence.take(slice(start, start + TRIALS_PER_BLOCK)) for start in starts)
+    return np.concatenate([np.zeros(0), *map(combiner.llrs, blocks)])
