@@ -31,7 +31,8 @@ for set in dev eval; do
   if stale "$out/.$set.stamp" "${branches[*]}" "$pairs" "${parts[@]}" -- "$out/$set.scores" "$out/branches"; then
     printf '%s\n' "${branches[@]#"$exp"/}" >"$out/branches"
     if [[ ${#parts[@]} -eq 1 && $(<"${branches[0]}/route") == all ]]; then
-      ln -f -- "${parts[0]}" "$out/$set.scores"
+      cp -- "${parts[0]}" "$out/.$set.stamp.work/scores"
+      mv -- "$out/.$set.stamp.work/scores" "$out/$set.scores"
     else
       launch "${branches[0]}/log/merge_$set.log" sre-merge-scores "$pairs" "$out/$set.scores" "${parts[@]}"
     fi

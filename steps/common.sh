@@ -91,8 +91,9 @@ stale() {
     shift
   done
   shift
-  state="settings: $settings"$'\n'$(file_states "${inputs[@]}")
-  if [[ ${SRE_RESUME:-} != force && -f $stamp && $(<"$stamp") == "$state"$'\noutputs:\n'"$(file_states "$@")" ]]; then
+  state="settings: $settings"$'\n'$(file_states inputs "${inputs[@]}")
+  if [[ ${SRE_RESUME:-} != force && -f $stamp ]] &&
+    [[ $(<"$stamp") == "$state"$'\noutputs:\n'"$(file_states outputs "$@")" ]]; then
     [ -n "${SRE_STAGE:-}" ] || log "$1 is up to date"
     return 1
   fi
@@ -111,30 +112,45 @@ stale() {
 finished() {
   local stamp=$1 outputs
   mapfile -t outputs <<<"${stamp_outputs[$stamp]}"
-  printf '%s\noutputs:\n%s\n' "${stamp_inputs[$stamp]}" "$(file_states "${outputs[@]}")" >"$stamp.work/stamp"
+  printf '%s\noutputs:\n%s\n' "${stamp_inputs[$stamp]}" "$(file_states outputs "${outputs[@]}")" \
+    >"$stamp.work/stamp"
   mv -- "$stamp.work/stamp" "$stamp"
   rm -rf -- "$stamp.work"
   [ -z "${SRE_WORK_LOG:-}" ] || printf '%s\n' "$stamp" >>"$SRE_WORK_LOG"
 }
 
-# Small files by content, so that saving a config unchanged redoes nothing; large ones by size and time.
+# file_states inputs|outputs PATH...: small files by content, so that saving a config unchanged redoes nothing; large
+# ones by size and time. As inputs, models and archives count by the digests that they carry, so that making one again
+# with the same result leaves all that follows up to date.
 file_states() {
-  local file present=() archives=()
+  local role=$1 file files=() plain=() models=()
+  shift
   for file; do
     [[ $file == /* ]] || file=$PWD/$file
     [ -e "$file" ] || continue
-    present+=("$file")
+    files+=("$file")
     if [[ $file == *.scp ]]; then
-      mapfile -t -O ${#archives[@]} archives < <(
+      mapfile -t -O ${#files[@]} files < <(
         awk 'sub(/:[0-9]+(\[.*\])?$/, "") && sub(/^[^ \t]+[ \t]+/, "") && !seen[$0]++' "$file"
       )
     fi
   done
-  if [ ${#present[@]} -gt 0 ]; then
-    find -L "${present[@]}" "${archives[@]}" -maxdepth 1 -type f \
-      \( -size -4096k -exec sha1sum {} + -o -printf '%s %T@ %p\n' \) 2>&1 | sort || true
+  for file in "${files[@]}"; do
+    if [[ $role == inputs && $file == *.mdl ]]; then
+      models+=("$file")
+    elif [[ -f $file.fingerprint && ! $file -nt $file.fingerprint ]]; then
+      plain+=("$file.fingerprint")
+      [ "$role" = inputs ] || plain+=("$file")
+    else
+      plain+=("$file")
+    fi
+  done
+  echo "${#files[@]} files for $# names"
+  if [ ${#models[@]} -gt 0 ]; then head -qc 256 "${models[@]}" | cksum; fi
+  if [ ${#plain[@]} -gt 0 ]; then
+    find -L "${plain[@]}" -maxdepth 1 -type f \
+      \( -size -32768k -exec cksum {} + -o -printf '%s %T@ %p\n' \) 2>&1 | sort || true
   fi
-  echo "${#present[@]} of $#"
 }
 
 # For the table DIR/SET, whose jobs write DIR/SET.JOB.ark and DIR/.SET.stamp.work/JOB.scp.

@@ -167,7 +167,8 @@ prepare_data() {
     [ "$corpus" != demo ] || options=("$@")
     mapfile -d '' -O ${#options[@]} options < <(xargs -r printf '%s\0' <<<"$corpus_options")
     data=$exp/corpus
-    "local/$corpus.sh" ${corpus_dir:+--corpus-dir "$corpus_dir"} "${options[@]}" "$data"
+    "local/$corpus.sh" --skip-bad-audio "$skip_bad_audio" ${corpus_dir:+--corpus-dir "$corpus_dir"} \
+      "${options[@]}" "$data"
   fi
   steps/prepare_data.sh --skip-bad-audio "$skip_bad_audio" --relative-to "$SRE_CALLER_DIR" "$data" "$exp/data"
 }

@@ -29,8 +29,9 @@ if stage 2 "Train the UBMs"; then
   landline=$lists/train_ubm/landline:$(size landline_gaussians)
   cellular=$lists/train_ubm/cellular
   steps/train_ubm.sh "$feats/mfcc/train.scp" "$exp/ubm_mfcc" "$landline" "$cellular:$(size cellular_gaussians)"
-  steps/train_ubm.sh "$feats/tdct/train.scp" "$exp/ubm_tdct_single" "$landline" "$cellular:$(size cellular_gaussians)"
-  steps/train_ubm.sh "$feats/tdct/train.scp" "$exp/ubm_tdct_cross" "$landline" "$cellular:$(size tdct_cellular_gaussians)"
+  tdct=(--parts-dir "$exp/ubm_tdct_parts" "$feats/tdct/train.scp")
+  steps/train_ubm.sh "${tdct[@]}" "$exp/ubm_tdct_single" "$landline" "$cellular:$(size cellular_gaussians)"
+  steps/train_ubm.sh "${tdct[@]}" "$exp/ubm_tdct_cross" "$landline" "$cellular:$(size tdct_cellular_gaussians)"
 fi
 
 if stage 3 "GMM-UBM subsystems"; then

@@ -20,12 +20,13 @@ def fingerprint_of(*parts: object) -> str:
     return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True).encode())
 
 
-def write_fingerprint(archive: str, fingerprint: str) -> None:
+def write_fingerprint(archive: str, fingerprint: str, digest: str) -> None:
+    """`digest` is that of the archive's content, by which the steps tell whether it has changed."""
     if not is_file(archive):
         return
     if fingerprint:
         record = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint, "bytes": os.path.getsize(archive)}
-        write_text(_beside(archive), json.dumps(record) + "\n")
+        write_text(_beside(archive), json.dumps(record | {"digest": digest}) + "\n")
     else:
         _beside(archive).unlink(missing_ok=True)
 

@@ -48,7 +48,8 @@ def save_model(path: Name, model: Any, built_on: str) -> str:
     arrays: dict[str, np.ndarray] = {}
     record = {"format_version": FORMAT_VERSION, "built_on": built_on, "model": _encode(model, "model", arrays)}
     fingerprint = _digest(record, arrays)
-    metadata = {_METADATA_KEY: json.dumps({**record, "fingerprint": fingerprint})}
+    # It comes first because the steps read a file's first bytes to tell whether the model has changed.
+    metadata = {_METADATA_KEY: json.dumps({"fingerprint": fingerprint, **record})}
     with open_output(path) as stream:
         stream.write(safetensors.numpy.save(arrays, metadata))
     return fingerprint

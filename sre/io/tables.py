@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
+import xxhash
 
 from sre.arrays import Floats
 from sre.errors import InputError, first_few
@@ -181,6 +182,7 @@ class TableWriter:
         self.keys: set[str] = set()
         self._ark: Stream | None = None
         self._scp: Stream | None = None
+        self._digest = xxhash.xxh3_64()
 
     def __enter__(self) -> Self:
         ark, scp = self.specifier.ark, self.specifier.scp
@@ -190,7 +192,7 @@ class TableWriter:
             else:
                 # They close in reverse: the index appears only after the archive that it points into.
                 self._scp = None if scp is None else stack.enter_context(open_output(scp))
-                stack.push(lambda failure, *_: None if failure else write_fingerprint(ark, self.fingerprint))
+                stack.push(lambda failure, *_: None if failure else self._write_fingerprint(ark))
                 self._ark = stack.enter_context(open_output(ark))
             self._stack = stack.pop_all()
         return self
@@ -204,6 +206,8 @@ class TableWriter:
         if not np.isfinite(array).all():
             raise InputError(f"{self.name}, key {key}: the result is not finite; check this key's input")
         self.keys.add(key)
+        self._digest.update(f"{key} {array.shape} {self.compress}".encode())
+        self._digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
         if self._ark is None:
             self._write_own_file(key, array)
             return
@@ -214,10 +218,13 @@ class TableWriter:
         if self.specifier.flush:
             self._ark.flush()
 
+    def _write_fingerprint(self, ark: str) -> None:
+        write_fingerprint(ark, self.fingerprint, self._digest.hexdigest())
+
     def _write_own_file(self, key: str, array: Floats) -> None:
         if key in self._destinations:
             with open_output(self._destinations[key]) as stream:
                 write_array(stream, array, self.specifier.text, self.compress)
-            write_fingerprint(self._destinations[key], self.fingerprint)
+            self._write_fingerprint(self._destinations[key])
         elif not self.specifier.permissive:
             raise InputError(f"{self.specifier.scp} names no file for the key {key}; add a line for it")

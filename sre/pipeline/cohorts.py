@@ -8,7 +8,7 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError
-from sre.io.datadir import by_speaker, read_data_dir
+from sre.io.datadir import Utterance, by_speaker, read_data_dir
 from sre.io.models import Stored
 from sre.io.sides import sides_of
 from sre.models.svm import Svm
@@ -27,7 +27,8 @@ def read_members(
     utterances = {utterance.key: utterance for utterance in read_data_dir(data_dir)}
     chosen = spread_over_speakers(by_speaker({key: u.speaker for key, u in utterances.items()}), size)
     singles = {key: [key] for keys in chosen.values() for key in keys}
-    rows, kept = np.empty((0, 0), np.float32), []
+    rows = np.empty((0, 0), np.float32)
+    kept: list[Utterance] = []
     for keys, inputs in grouped_inputs(backend, rspecifier, table, singles):
         if not as_models:
             batch = backend.model.embed([group[0] for group in inputs])

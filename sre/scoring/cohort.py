@@ -73,7 +73,7 @@ class Cohort:
 
     def _against(self, members: Members | None, rows: Floats, sides: Sides, second: bool) -> Moments:
         assert members
-        scores = rows @ members.rows.T
+        scores: Floats = rows @ members.rows.T
         if second:
             assert self.inner
             scores = self.inner.standardise(scores, np.arange(len(members.rows)), sides.group[:, None])

@@ -33,8 +33,8 @@ class Scorer:
     def score(self, inputs: Sequence[Floats], sides: Sides, model_index: Ints, test_index: Ints) -> Floats:
         """One score for each pair of indices. Where either side has no speech it is 0."""
         if isinstance(self.backend, GmmUbm):
-            self._require_size(self.backend.ubm.means.size)
-            scores = np.zeros(len(model_index))
+            self._require_size(self.backend.row_dim)
+            scores: Floats = np.zeros(len(model_index))
             for test, frames in enumerate(inputs):
                 rows = np.flatnonzero(test_index == test)
                 scores[rows] = self.backend.score(self.models, frames, model_index[rows])

@@ -138,7 +138,7 @@ def _label(recording: Recording) -> str:
 
 def _as_audio(recording: Sequence[Any]) -> Audio:
     """Floats have full scale 1, and integers that of their type."""
-    if not isinstance(recording, tuple) or len(recording) != 2 or not np.isscalar(recording[1]):
+    if not isinstance(recording, tuple) or len(recording) != 2 or not isinstance(recording[1], int | float | np.integer):
         raise InputError("a recording is a path, or a pair (samples, rate)")
     samples, rate = np.asarray(recording[0]), recording[1]
     samples = samples[:, None] if samples.ndim == 1 else samples
