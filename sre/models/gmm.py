@@ -9,12 +9,11 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError
-from sre.models.gmm_posteriors import Aligner
+from sre.models.gmm_posteriors import MAX_GAUSSIANS, Aligner
 
-MAX_GAUSSIANS = 16384
 MAX_DIM = 1024
-BATCH_FRAMES = 32768  # aligned together, so that each shortlist serves many frames
-BATCH_RECORDINGS = 48  # at most, so that their sums stay in the cache
+BATCH_FRAMES = 16384  # aligned together, so that each shortlist serves many frames
+BATCH_RECORDINGS = 32  # at most, so that their sums stay in the cache
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
-"""Gaussian selection: a few clusters, each with a shortlist of the Gaussians that matter for its frames.
+"""Gaussian selection: cheap, optimistic estimates of log-likelihoods, and shortlists of the Gaussians to estimate.
 
-Both follow from the mixture alone, so they need no data and are not stored, and pooled and imported UBMs have them too.
+All of it follows from the mixture alone, so it needs no data and is not stored, and pooled and imported UBMs have it.
 """
 
 from dataclasses import dataclass
@@ -9,19 +9,29 @@ import numpy as np
 
 from sre.arrays import Floats, Ints
 
-MIN_GAUSSIANS = 256  # in a smaller mixture, selecting costs what it saves
-GAUSSIANS_PER_CLUSTER = 16
-MAX_CLUSTERS = 128
-MERGE_ITERATIONS = 6
-DRAWS_PER_GAUSSIAN = 48
-TEMPERATURE = 1.5  # softens the choice of cluster, to allow for the draws being few
-MISSED_SHARE = 0.012  # of the drawn frames may have their own Gaussian left off their cluster's shortlist
+MAX_ERROR = 2.2  # estimates get the lowest rank at which their root-mean-square error is this small
+MARGIN = 2.0  # standard deviations of its own error that are added to each Gaussian's estimate
+
+MIN_GAUSSIANS_TO_LIST = 512  # in a smaller mixture, choosing a shortlist costs what it saves
+LISTED_OF_1024 = 420  # the mean length of a shortlist; it grows with the square root of the mixture's size
+GAUSSIANS_PER_CLUSTER = 24
+MAX_CLUSTERS = 64
+MERGE_ITERATIONS = 5
+DRAWS_PER_GAUSSIAN = 32
+TEMPERATURE = 2.0  # softens a draw's choice of cluster, since the draws are few and real frames stray further
 
 
 @dataclass(frozen=True, eq=False)
-class Shortlists:
-    coefficients: Floats  # of each cluster's log-likelihood
-    gaussians: list[Ints]
+class Selection:
+    """For a frame's terms t = [1, z, z^2], `t @ projection @ estimators.T` estimates its log-likelihoods.
+
+    The best of `t @ projection @ clusters.T` picks its shortlist.
+    """
+
+    projection: Floats
+    estimators: Floats
+    clusters: Floats
+    shortlists: list[Ints]
 
 
 def coefficients_of(weights: Floats, means: Floats, variances: Floats) -> Floats:
@@ -30,43 +40,78 @@ def coefficients_of(weights: Floats, means: Floats, variances: Floats) -> Floats
     return np.column_stack([constants, means / variances, -0.5 / variances])
 
 
-def make_shortlists(weights: Floats, means: Floats, variances: Floats, multiple: int) -> Shortlists | None:
-    """Shortlists whose lengths are multiples of `multiple`; None if the mixture is too small to need them."""
-    if len(weights) < MIN_GAUSSIANS:
-        return None
-    clusters = _merge(weights, means, variances, min(MAX_CLUSTERS, len(weights) // GAUSSIANS_PER_CLUSTER))
-    shares = weights * _landings(means, variances, clusters)
-    # Listing a Gaussian costs time for every frame of the cluster, so the pairs to drop are the least likely given it.
+def make_selection(weights: Floats, means: Floats, variances: Floats, shared: Floats, multiple: int) -> Selection:
+    """Estimates are of log-likelihoods less `shared @ t`. Lengths of shortlists are multiples of `multiple`."""
+    coefficients = coefficients_of(weights, means, variances) - shared
+    expected_terms = np.column_stack([np.ones(len(weights)), means, means**2 + variances])
+    projection, reduction = _principal_components(coefficients, weights, expected_terms, means, variances)
+    estimators = coefficients @ reduction
+    estimators[:, 0] += MARGIN * _deviations(coefficients - estimators @ projection.T, means, variances)
+    projection, estimators = projection.astype(np.float32), estimators.astype(np.float32)
+    if len(weights) < MIN_GAUSSIANS_TO_LIST:
+        return Selection(projection, estimators, estimators[:0], [])
+
+    clusters = ((_merge(weights, expected_terms, weights @ variances) - shared) @ reduction).astype(np.float32)
+    shares = weights * _landings(means, variances, projection, clusters)
+    # Listing a Gaussian costs time for every frame of the cluster, so the pairs to list are the likeliest given it.
     likely = shares / shares.sum(axis=1, keepdims=True)
-    order = np.argsort(likely, axis=None)
-    cut = likely.flat[order[np.searchsorted(np.cumsum(shares.flat[order]), MISSED_SHARE)]]
-    lengths = multiple * (1 + (likely >= cut).sum(axis=1) // multiple)
-    return Shortlists(clusters, [np.sort(np.argsort(-row)[:length]) for row, length in zip(likely, lengths)])
+    cut = np.quantile(likely, 1 - LISTED_OF_1024 / np.sqrt(1024 * len(weights)))
+    lengths = multiple * (1 + (likely > cut).sum(axis=1) // multiple)
+    shortlists = [np.sort(np.argsort(-row)[:length]) for row, length in zip(likely, lengths)]
+    return Selection(projection, estimators, clusters, shortlists)
 
 
-def _merge(weights: Floats, means: Floats, variances: Floats, num_clusters: int) -> Floats:
-    """Coefficients of a small mixture, fitted by EM to the moments of the large one's Gaussians."""
-    moments = np.column_stack([np.ones(len(weights)), means, means**2 + variances])
-    seeds = np.linspace(0, len(weights) - 1, num_clusters).astype(int)
-    typical = weights @ variances
-    clusters = coefficients_of(np.ones(num_clusters), means[seeds], np.tile(typical, (num_clusters, 1)))
+def _principal_components(
+    coefficients: Floats, weights: Floats, expected_terms: Floats, means: Floats, variances: Floats
+) -> tuple[Floats, Floats]:
+    """Thin P and R with t P (c R)' close to t c', for terms t of frames drawn from the mixture and its rows c.
+
+    Their first columns carry the constant term, and the mean of what is neglected.
+    """
+    mean = weights @ expected_terms
+    spread = (expected_terms - mean)[:, 1:]
+    linear, mixed, square = (
+        np.diag(weights @ (variances * factor)) for factor in (1, 2 * means, 4 * means**2 + 2 * variances)
+    )
+    covariance = spread.T @ (weights[:, None] * spread) + np.block([[linear, mixed], [mixed, square]])
+    root = np.linalg.cholesky(covariance + 1e-9 * np.diag(np.diag(covariance)))  # Rounding must not make it singular.
+    whitened = np.sqrt(weights)[:, None] * coefficients[:, 1:] @ root
+    energies, axes = np.linalg.eigh(whitened.T @ whitened)
+    axes = axes[:, np.cumsum(energies) > MAX_ERROR**2]
+    projection, reduction = (np.pad(part, ((1, 0), (1, 0))) for part in (np.linalg.solve(root.T, axes), root @ axes))
+    reduction[:, 0] = mean - reduction @ (mean @ projection)
+    projection[0, 0] = 1
+    return projection, reduction
+
+
+def _deviations(coefficients: Floats, means: Floats, variances: Floats) -> Floats:
+    """The standard deviation of `coefficients[c] @ t` over the frames of Gaussian c."""
+    linear, square = np.split(coefficients[:, 1:], 2, axis=1)
+    return np.sqrt((variances * (linear + 2 * means * square) ** 2 + 2 * (variances * square) ** 2).sum(axis=1))
+
+
+def _merge(weights: Floats, expected_terms: Floats, typical_variances: Floats) -> Floats:
+    """Coefficients of a small mixture, fitted by EM to the Gaussians of the large one."""
+    num_clusters = min(MAX_CLUSTERS, len(weights) // GAUSSIANS_PER_CLUSTER)
+    seeds = expected_terms[np.linspace(0, len(weights) - 1, num_clusters).astype(int), 1 : 1 + len(typical_variances)]
+    clusters = coefficients_of(np.ones(num_clusters), seeds, np.tile(typical_variances, (num_clusters, 1)))
     for _ in range(MERGE_ITERATIONS):
-        sums = (weights * _posteriors(clusters @ moments.T)) @ moments
+        sums = (weights * _posteriors(clusters @ expected_terms.T)) @ expected_terms
         first, second = np.split(sums[:, 1:] / sums[:, :1], 2, axis=1)
-        clusters = coefficients_of(sums[:, 0], first, np.maximum(second - first**2, 1e-3 * typical))
-    return clusters.astype(np.float32)
+        clusters = coefficients_of(sums[:, 0], first, np.maximum(second - first**2, 1e-3 * typical_variances))
+    return clusters
 
 
-def _landings(means: Floats, variances: Floats, clusters: Floats) -> Floats:
+def _landings(means: Floats, variances: Floats, projection: Floats, clusters: Floats) -> Floats:
     """[k, c]: how often a frame drawn from Gaussian c falls to cluster k."""
     centres, sigmas = means.astype(np.float32), np.sqrt(variances).astype(np.float32)
-    constants, linear, square = np.split(clusters / np.float32(TEMPERATURE), [1, 1 + means.shape[1]], axis=1)
+    constant, linear, square = np.split(projection / np.float32(TEMPERATURE), [1, 1 + means.shape[1]])
     # Unlike the newer generators, this one is promised to give the same numbers in every numpy release.
     noise = np.random.RandomState(0).standard_normal((DRAWS_PER_GAUSSIAN // 2, means.shape[1])).astype(np.float32)
     total = np.zeros((len(clusters), len(means)), np.float32)
     for deviations in [*noise, *-noise]:
         frames = centres + sigmas * deviations
-        total += _posteriors(constants + linear @ frames.T + square @ (frames * frames).T)
+        total += _posteriors(clusters @ (constant + frames @ linear + frames * frames @ square).T)
     return total / DRAWS_PER_GAUSSIAN
 
 

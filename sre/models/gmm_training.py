@@ -16,7 +16,7 @@ from sre.models.gmm import DiagGmm, check_size
 log = logging.getLogger(__name__)
 
 CHUNK_FRAMES_PER_GAUSS = 16  # a chunk is summed in float32 by one thread, and does not depend on their number
-CHUNK_FRAMES_RANGE = (2048, 32768)
+CHUNK_FRAMES_RANGE = (2048, 16384)
 VARIANCE_FLOOR = 1e-3  # of the variance of all frames
 MIN_OCCUPANCY = 5.0  # frames; a Gaussian with fewer keeps its mean and variance
 MIN_FRAMES_PER_GAUSS = 20
