@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
+import numpy as np
+
 from sre.arrays import Floats, Mask
 from sre.errors import InputError
 from sre.features.cepstra import Analysis, CepstralOptions
 from sre.features.deltas import DeltaOptions, add_deltas
 from sre.features.normalisation import check_window, normalise, normalise_sliding
+from sre.features.pitch import PITCH_DIM, pitch_features
 from sre.features.tdct import TdctOptions, speech_blocks, temporal_dct
 from sre.features.warping import warp
 
@@ -27,9 +30,12 @@ class FeatureOptions:
     normalisation: Annotated[Literal["none", "mean", "mean-variance"], "Normalisation of the speech frames"] = "none"
     cmn_window: Annotated[int, "Frames in a centred sliding window for --normalisation; 0 for all of them"] = 0
     warp_window: Annotated[int, "Frames in the window of feature warping, usually 301; 0 for no warping"] = 0
+    add_pitch: Annotated[bool, "Append log pitch, voicing and pitch slope, neither normalised nor warped"] = False
 
     def __post_init__(self) -> None:
         self.cepstra.check(self.analysis)
+        if self.add_pitch and self.feature_type == "tdct":
+            raise InputError("--add-pitch describes single frames, not the blocks of TDCT; use another feature type")
         if self.cmn_window:
             check_window("--cmn-window", self.cmn_window)
             if self.normalisation == "none":
@@ -44,10 +50,18 @@ class FeatureOptions:
     @property
     def dim(self) -> int:
         terms = self.tdct.tdct_terms if self.feature_type == "tdct" else 1
-        return self.cepstra.dim * (self.deltas.delta_order + 1) * terms
+        return self.cepstra.dim * (self.deltas.delta_order + 1) * terms + PITCH_DIM * self.add_pitch
 
 
-def finish_features(cepstra: Floats, speech: Mask | None, options: FeatureOptions) -> Floats:
+def finish_features(samples: Floats, cepstra: Floats, speech: Mask | None, options: FeatureOptions) -> Floats:
+    """The features of the frames that `speech` keeps, from a signal and its static cepstra."""
+    if not options.add_pitch:
+        return _cepstral_columns(cepstra, speech, options)
+    pitch = pitch_features(samples, options.cepstra.framing)
+    return np.hstack([_cepstral_columns(cepstra, speech, options), pitch if speech is None else pitch[speech]])
+
+
+def _cepstral_columns(cepstra: Floats, speech: Mask | None, options: FeatureOptions) -> Floats:
     """Deltas and TDCT see every frame; normalisation and warping see only those that `speech` keeps."""
     feats = add_deltas(cepstra, options.deltas)
     if options.feature_type == "tdct":

@@ -47,11 +47,16 @@ class FilterBank:
 
     def apply(self, frames: Floats) -> Floats:
         """The floored output of each filter for windowed, padded frames."""
-        spectrum = scipy.fft.rfft(frames)
-        levels = np.empty(spectrum.shape, np.float32)
-        _spectral_levels(spectrum.view(np.float32).ravel(), self.use_power, levels.ravel())
-        outputs = levels @ self.weights
+        outputs = spectral_levels(frames, self.use_power) @ self.weights
         return np.maximum(outputs, self.floor, out=outputs)
+
+
+def spectral_levels(frames: Floats, power: bool) -> Floats:
+    """The power or the magnitude spectrum of each frame."""
+    spectrum = scipy.fft.rfft(frames)
+    levels = np.empty(spectrum.shape, np.float32)
+    _spectral_levels(spectrum.view(np.float32).ravel(), power, levels.ravel())
+    return levels
 
 
 @lru_cache(maxsize=64)

@@ -84,7 +84,7 @@ def extract_features(
             continue
         cepstra = cepstra_for(features.analysis, features.cepstra)
         speech = flags_at(flags, features.cepstra.framing.centres(len(cepstra)))
-        results.append(finish_features(cepstra, speech, features))
+        results.append(finish_features(samples, cepstra, speech, features))
     return results
 
 

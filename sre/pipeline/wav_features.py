@@ -79,7 +79,7 @@ def compute_table(
             if front_end:
                 (feats,) = extract_features([replace(front_end, features=own)], samples, other, options.channel_type)
             else:
-                feats = finish_features(compute_cepstra(samples, own.analysis, own.cepstra), None, own)
+                feats = finish_features(samples, compute_cepstra(samples, own.analysis, own.cepstra), None, own)
             if len(feats) == 0:
                 log.warning("No speech in %s: its features are empty", key)
             writer.write(key, feats)
