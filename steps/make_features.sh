@@ -82,8 +82,9 @@ for table in "${tables[@]}"; do
     mv -- "$stamp.work/merged" "$table.$suffix"
   done
   finished "$stamp"
-  silent=$(awk '$2 == 0 { if (++n <= 5) ids = ids " " $1 } END { if (n) print n " utterance(s):" ids (n > 5 ? " ..." : "") }' \
-    "$table.seconds")
+  silent=$(awk 'FILENAME == ARGV[1] { skipped[$1]; next }
+    $2 == 0 && !($1 in skipped) && ++n <= 5 { ids = ids " " $1 }
+    END { if (n) print n " utterance(s):" ids (n > 5 ? " ..." : "") }' "$root/$set.skipped" "$table.seconds")
   [ -z "$silent" ] || log "${table#"$root"/}: no speech in $silent"
 done
 
