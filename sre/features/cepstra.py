@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from sre.arrays import Floats
+from sre.arrays import Floats, Mask
 from sre.errors import InputError
 from sre.features.filter_bank import EPSILON, FilterBank, FilterOptions, filter_bank
 from sre.features.framing import FrameOptions, frame_blocks
@@ -36,6 +36,7 @@ class CepstralOptions:
     lpc_order: Annotated[int, "Order of linear prediction (PLP and LPCC)"] = 12
     compress_factor: Annotated[float, "Exponent that turns intensity into loudness (PLP)"] = 0.33333
     cepstral_scale: Annotated[float, "Factor on the cepstra"] = 1.0
+    filter_root: Annotated[float, "Compress the filters by this power, such as 0.15; 0 for the logarithm (MFCC)"] = 0.0
 
     def __post_init__(self) -> None:
         if not 1 + self.drop_c0 <= self.num_ceps <= MAX_ORDER:
@@ -44,6 +45,8 @@ class CepstralOptions:
             raise InputError(f"--lpc-order must lie between 1 and {MAX_ORDER}")
         if not 0 < self.compress_factor <= 1:
             raise InputError("--compress-factor must be above 0 and at most 1")
+        if not 0 <= self.filter_root <= 1:
+            raise InputError("--filter-root must lie between 0 and 1")
 
     @property
     def dim(self) -> int:
@@ -51,6 +54,8 @@ class CepstralOptions:
 
     def check(self, analysis: Analysis) -> None:
         """Refuse sizes that this analysis cannot have."""
+        if self.filter_root and analysis != "mfcc":
+            raise InputError(f"--filter-root serves only MFCC; leave it out for {analysis}")
         if analysis == "lpcc":
             if self.lpc_order >= self.framing.length:
                 raise InputError(f"--lpc-order must be below the {self.framing.length} samples of a frame")
@@ -64,15 +69,20 @@ class CepstralOptions:
             )
 
 
-def compute_cepstra(samples: Floats, analysis: Analysis, options: CepstralOptions) -> Floats:
-    """Frames x `options.dim` cepstra of samples on the int16 scale."""
+def compute_cepstra(
+    samples: Floats, analysis: Analysis, options: CepstralOptions, speech: Mask | None = None
+) -> Floats:
+    """Frames x `options.dim` cepstra of samples on the int16 scale. Only root compression looks at `speech`."""
     options.check(analysis)
     num_frames = options.framing.count(len(samples))
-    cepstra = np.empty((num_frames, options.num_ceps), np.float32)
+    # Root compression needs the filter outputs of the whole recording before it can give any cepstra.
+    analyse = _filter_outputs if options.filter_root else _ANALYSES[analysis]
+    width = options.filters.num_mel_bins if options.filter_root else options.num_ceps
+    analysed = np.empty((num_frames, width), np.float32)
     energies = np.empty(num_frames, np.float32)
-    analyse = _ANALYSES[analysis]
     for rows, frames, frame_energies in frame_blocks(samples, options.framing, options.raw_energy):
-        cepstra[rows], energies[rows] = analyse(frames, options), frame_energies
+        analysed[rows], energies[rows] = analyse(frames, options), frame_energies
+    cepstra = _root_mfcc(analysed, speech, options) if options.filter_root else analysed
     cepstra *= _lifter(options)
     if options.drop_c0:
         return np.ascontiguousarray(cepstra[:, 1:])
@@ -81,15 +91,35 @@ def compute_cepstra(samples: Floats, analysis: Analysis, options: CepstralOption
     return np.roll(cepstra, -1, axis=1) if options.htk_compat else cepstra
 
 
+def _filter_outputs(frames: Floats, options: CepstralOptions) -> Floats:
+    return filter_bank(options.filters, options.framing).apply(frames)
+
+
+def _dct(compressed: Floats, options: CepstralOptions) -> Floats:
+    return compressed @ dct_basis(compressed.shape[1], options.num_ceps, not options.htk_compat)
+
+
+def _raise(values: Floats, exponent: float) -> Floats:
+    """In place. numpy has SIMD code for exp and log, but not for powers."""
+    np.log(values, out=values)
+    values *= exponent
+    return np.exp(values, out=values)
+
+
 def _mfcc(frames: Floats, options: CepstralOptions) -> Floats:
-    outputs = filter_bank(options.filters, options.framing).apply(frames)
-    return np.log(outputs, out=outputs) @ dct_basis(outputs.shape[1], options.num_ceps, not options.htk_compat)
+    return _dct(np.log(_filter_outputs(frames, options)), options)
+
+
+def _root_mfcc(outputs: Floats, speech: Mask | None, options: CepstralOptions) -> Floats:
+    """Under a root a channel's gain stays a factor, which no later mean subtraction removes, so divide it out here."""
+    weights = np.ones(len(outputs), np.float32) if speech is None or not speech.any() else speech.astype(np.float32)
+    outputs /= (weights / weights.sum()) @ outputs
+    return _dct(_raise(outputs, options.filter_root), options)
 
 
 def _plp(frames: Floats, options: CepstralOptions) -> Floats:
     bank = filter_bank(options.filters, options.framing)
-    # numpy has SIMD code for exp and log, but not for powers.
-    loudness = np.exp(options.compress_factor * np.log(bank.apply(frames)))
+    loudness = _raise(bank.apply(frames), options.compress_factor)
     lags = loudness @ _loudness_to_lags(bank, options.compress_factor, options.lpc_order)
     cepstra = prediction_cepstra(lags, options.num_ceps)
     cepstra[:, 0] = np.maximum(cepstra[:, 0], 0)  # As Kaldi does.

@@ -1,9 +1,9 @@
 """From 8 kHz audio to the features of its speech. The recipes and the deployed system both use this."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from sre.arrays import Floats, Mask
 from sre.errors import InputError
-from sre.features.cepstra import Analysis, CepstralOptions, compute_cepstra
+from sre.features.cepstra import compute_cepstra
 from sre.features.chain import FeatureOptions, finish_features
 from sre.io.models import load_model, save_model
 from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
@@ -66,12 +66,8 @@ def extract_features(
 ) -> list[Floats]:
     """Each front end's speech frames, for samples at 8 kHz on the int16 scale. `other` is the other side, if any."""
     samples = normalise_level(samples)
-    decisions: dict[tuple[VadOptions, str], Mask] = {}
-
-    @cache
-    def cepstra_for(analysis: Analysis, options: CepstralOptions) -> Floats:
-        return compute_cepstra(samples, analysis, options)
-
+    decisions: dict[Hashable, Mask] = {}
+    cepstra: dict[Hashable, Floats] = {}
     results = []
     for front_end in front_ends:
         vad, features = front_end.vad, front_end.features
@@ -82,13 +78,16 @@ def extract_features(
         if not flags.any():
             results.append(np.empty((0, front_end.dim), np.float32))
             continue
-        cepstra = cepstra_for(features.analysis, features.cepstra)
-        speech = flags_at(flags, features.cepstra.framing.centres(len(cepstra)))
-        results.append(finish_features(samples, cepstra, speech, features))
+        framing = features.cepstra.framing
+        speech = flags_at(flags, framing.centres(framing.count(len(samples))))
+        static = features.analysis, features.cepstra, key if features.cepstra.filter_root else None
+        if static not in cepstra:
+            cepstra[static] = compute_cepstra(samples, features.analysis, features.cepstra, speech)
+        results.append(finish_features(samples, cepstra[static], speech, features))
     return results
 
 
-def _detector_key(front_end: FrontEnd, channel: str) -> tuple[VadOptions, str]:
+def _detector_key(front_end: FrontEnd, channel: str) -> Hashable:
     """Equal for front ends that detect speech alike on this channel, however they differ on others."""
     detector: Any = front_end.vad.detector_for(channel)
     return replace(front_end.vad, vad=detector, room_vad=""), front_end.gmms_fingerprint

@@ -1,6 +1,7 @@
 import kaldi_native_fbank
 import numpy as np
 import pytest
+import scipy.fft
 import scipy.linalg
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -92,6 +93,19 @@ def test_htk_mfcc_follows_the_equations(speech):
     options = CepstralOptions(HTK_FRAMES, filters, 17, use_energy=False, htk_compat=True)
     expected = np.hstack([cepstra[:, 1:] * lifter(17), cepstra[:, :1]])
     assert_allclose(compute_cepstra(samples, "mfcc", options), expected, atol=1e-3)
+
+
+def test_root_mfcc_divides_by_the_mean_of_the_speech_frames(speech):
+    samples = speech(seconds=3)
+    outputs, _ = literal_filters(np.abs(np.fft.rfft(literal_frames(samples)[1], 256)) ** 2)
+    loud = outputs[:, 5] > np.median(outputs[:, 5])
+    filters = FilterOptions(24, 300, 3400, filter_floor=1)
+    options = CepstralOptions(HTK_FRAMES, filters, use_energy=False, cepstral_lifter=0, filter_root=0.15)
+    for flags, reference in (loud, outputs[loud]), (None, outputs), (loud & False, outputs):
+        expected = scipy.fft.dct((outputs / reference.mean(axis=0)) ** 0.15, norm="ortho")[:, :13]
+        assert_allclose(compute_cepstra(samples, "mfcc", options, flags), expected, atol=1e-4)
+    for size in 0, 100, 900:
+        assert np.isfinite(compute_cepstra(np.zeros(size), "mfcc", options)).all()
 
 
 def test_htk_plp_follows_the_equations(speech):
