@@ -1,6 +1,7 @@
 """Numba kernels that cost nothing until they are called, and compile once however many jobs start together."""
 
 import fcntl
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, update_wrapper
@@ -9,17 +10,22 @@ from typing import Any, TypeVar, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_LINKING = threading.Lock()
+
 
 class _Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self.function, self.options = function, options
+        self._linked: Any = None
         update_wrapper(self, function)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._linked is None:
+            with _LINKING:
+                self._linked = self._link()
         return self._linked(*args, **kwargs)
 
-    @cached_property
-    def _linked(self) -> Any:
+    def _link(self) -> Any:
         # Numba finds the kernels that this one calls among the module's globals.
         namespace = self.function.__globals__
         namespace.update({name: value._dispatcher for name, value in namespace.items() if isinstance(value, _Kernel)})
@@ -38,10 +44,13 @@ class _Kernel:
 
 def _compile_in_turn(dispatcher: Any, lock_path: Path) -> None:
     """Make the jobs that lose the race wait, then load what the winner cached."""
+    from numba.core.compiler_lock import global_compiler_lock
+
     load_or_compile = dispatcher.compile
 
+    @global_compiler_lock
     def compile_locked(signature: Any) -> Any:
-        dispatcher.targetctx.refresh()  # Numba's slow start-up needs no lock.
+        dispatcher.targetctx.refresh()  # Numba's slow start-up need not hold up other jobs.
         with open(lock_path, "a") as lock:
             with suppress(OSError):  # Some cluster file systems have no locks.
                 fcntl.flock(lock, fcntl.LOCK_EX)
