@@ -47,7 +47,7 @@ class Aligner:
     def selection(self) -> Selection | None:
         if self.exact or self.num_gauss < MIN_GAUSSIANS_TO_SELECT:
             return None
-        return make_selection(*self._standardised, self._shared, LANES)
+        return make_selection(*self._standardised, LANES)
 
     def scores(self, frames: Floats) -> Floats:
         """ln w N(x) for every frame and Gaussian, up to a constant for each frame."""

@@ -12,8 +12,9 @@ from sre.arrays import Floats, Ints
 MAX_ERROR = 2.2  # estimates get the lowest rank at which their root-mean-square error is this small
 MARGIN = 2.0  # standard deviations of its own error that are added to each Gaussian's estimate
 
-MIN_GAUSSIANS_TO_LIST = 512  # in a smaller mixture, choosing a shortlist costs what it saves
-LISTED_OF_1024 = 420  # the mean length of a shortlist; it grows with the square root of the mixture's size
+MIN_GAUSSIANS_TO_LIST = 768  # in a smaller mixture, choosing a shortlist costs what it saves
+LISTED_OF_1024 = 420  # the least mean length of a shortlist; it grows with the square root of the mixture's size
+MAX_MISSED_SHARE = 0.025  # of the draws may have their own Gaussian left off their shortlist
 GAUSSIANS_PER_CLUSTER = 24
 MAX_CLUSTERS = 64
 MERGE_ITERATIONS = 5
@@ -40,9 +41,11 @@ def coefficients_of(weights: Floats, means: Floats, variances: Floats) -> Floats
     return np.column_stack([constants, means / variances, -0.5 / variances])
 
 
-def make_selection(weights: Floats, means: Floats, variances: Floats, shared: Floats, multiple: int) -> Selection:
-    """Estimates are of log-likelihoods less `shared @ t`. Lengths of shortlists are multiples of `multiple`."""
-    coefficients = coefficients_of(weights, means, variances) - shared
+def make_selection(weights: Floats, means: Floats, variances: Floats, multiple: int) -> Selection:
+    """Estimates are of log-likelihoods less their weighted mean. Shortlists come in multiples of `multiple`."""
+    coefficients = coefficients_of(weights, means, variances)
+    shared = weights @ coefficients
+    coefficients -= shared
     expected_terms = np.column_stack([np.ones(len(weights)), means, means**2 + variances])
     projection, reduction = _principal_components(coefficients, weights, expected_terms, means, variances)
     estimators = coefficients @ reduction
@@ -55,8 +58,11 @@ def make_selection(weights: Floats, means: Floats, variances: Floats, shared: Fl
     shares = weights * _landings(means, variances, projection, clusters)
     # Listing a Gaussian costs time for every frame of the cluster, so the pairs to list are the likeliest given it.
     likely = shares / shares.sum(axis=1, keepdims=True)
-    cut = np.quantile(likely, 1 - LISTED_OF_1024 / np.sqrt(1024 * len(weights)))
-    lengths = multiple * (1 + (likely > cut).sum(axis=1) // multiple)
+    order = np.argsort(likely, axis=None)
+    missed = np.cumsum(shares.flat[order])
+    most_dropped = int(likely.size * (1 - LISTED_OF_1024 / np.sqrt(1024 * len(weights))))
+    cut = likely.flat[order[np.searchsorted(missed[:most_dropped], MAX_MISSED_SHARE)]]
+    lengths = multiple * (1 + (likely >= cut).sum(axis=1) // multiple)
     shortlists = [np.sort(np.argsort(-row)[:length]) for row, length in zip(likely, lengths)]
     return Selection(projection, estimators, clusters, shortlists)
 
