@@ -29,6 +29,11 @@ def diagonal_positions(rank: int) -> Ints:
     return np.flatnonzero(scipy.linalg.lapack.strttf(np.eye(rank, dtype=np.float32))[0])
 
 
+def zeros(shape: tuple[int, ...]) -> Floats:
+    """Written at once: BLAS reads before it adds, which would make each of np.zeros' lazy pages fault twice."""
+    return np.full(shape, 0, np.float32)
+
+
 def unpack(packed: Floats) -> Floats:
     """The upper triangle as a square matrix, with zeros below it."""
     return scipy.linalg.lapack.stfttr(rank_of(packed), packed)[0]

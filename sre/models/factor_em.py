@@ -13,7 +13,7 @@ from sre.models.factor_subspace import Subspace
 
 MIN_OCCUPANCY = 0.01  # frames; a Gaussian with fewer keeps its loading
 _JITTER = 1e-6  # relative; keeps a Cholesky factor finite where the data have fewer directions than the rank
-_START_SMOOTHING = 1.0  # frames
+_START_RELEVANCE = 4.0
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Moments:
 
     @classmethod
     def zeros(cls, loading: Floats, second: tuple[int, ...], weighted_second: tuple[int, ...]) -> "Moments":
-        cross, weighted = np.zeros(loading.shape, np.float32), np.zeros(weighted_second, np.float32)
+        cross, weighted = algebra.zeros(loading.shape), algebra.zeros(weighted_second)
         return cls(np.zeros(1), np.zeros(1), np.zeros(len(loading)), cross, np.zeros(second), weighted)
 
     def add(self, other: "Moments") -> None:
@@ -85,22 +85,22 @@ class EmPass:
 class StartPass:
     """A step of randomised PCA: it turns the subspace much as a pass of EM does, but needs no posteriors.
 
-    If all recordings shared their time among the Gaussians in the same proportions w, f / sqrt(N x frames) would be
-    sqrt(w) W h plus white noise, and its principal components would give W.
+    The MAP offsets f / (N + relevance) are roughly W h plus noise, and weighting each Gaussian by the root of its
+    occupancy makes that noise white. So the principal components of the weighted offsets give W.
     """
 
-    def __init__(self, basis: Floats, is_last: bool) -> None:
+    def __init__(self, basis: Floats, occupancy: Floats, is_last: bool) -> None:
         self.basis, self.is_last = Subspace(basis), is_last
+        self.weights = np.sqrt((occupancy + MIN_OCCUPANCY) / occupancy.sum(), dtype=np.float32)
 
     def zeros(self) -> Moments:
         return Moments.zeros(self.basis.loading, (algebra.packed_size(self.basis.rank),), (0,))
 
     def accumulate(self, moments: Moments, batch: StatsBatch) -> None:
-        smoothed = batch.counts + _START_SMOOTHING
-        frames = smoothed.sum(axis=1, keepdims=True)
-        scaled = (batch.firsts / np.sqrt(smoothed * frames)[:, :, None]).reshape(len(batch), -1)
+        gains = self.weights / (batch.counts + _START_RELEVANCE)
+        scaled = (batch.firsts * gains[:, :, None]).reshape(len(batch), -1)
         coordinates = scaled @ self.basis.matrix
-        moments.tally(smoothed / frames, 0.0)
+        moments.tally(batch.counts, 0.0)
         second = np.zeros(len(moments.second), np.float32)
         algebra.add_gram(second, coordinates)
         moments.second[:] += second
@@ -110,7 +110,7 @@ class StartPass:
         # Nystrom's root of the covariance. Unlike eigenvectors it has no signs that rounding could flip.
         root = _multiply(moments.cross, np.linalg.inv(_lower_root(moments.second * moments.count)).T)
         if self.is_last:
-            root /= np.sqrt(moments.occupancy / moments.count)[:, None, None]
+            root /= self.weights[:, None, None]
         return root
 
 

@@ -20,7 +20,7 @@ MAX_PASSES = 1000
 @dataclass(frozen=True)
 class Passes:
     num_iters: Annotated[int, "Passes of EM for each matrix"] = 3
-    num_start_iters: Annotated[int, "Passes of randomised PCA before EM; each costs about a third of an EM pass"] = 2
+    num_start_iters: Annotated[int, "Passes of randomised PCA before EM, which are much cheaper"] = 2
 
     def __post_init__(self) -> None:
         if not (1 <= self.num_iters <= MAX_PASSES and 1 <= self.num_start_iters <= MAX_PASSES):
@@ -55,7 +55,7 @@ class FactorPlan:
 
     recordings: tuple[str, ...]
     speakers: Ints
-    gaussians: int
+    occupancy: Floats  # of each Gaussian, over all recordings
     dim: int
     voice_list: Mask
     voice_rank: int
@@ -65,6 +65,10 @@ class FactorPlan:
     relevance: float | None  # None without D
     passes: Passes
     for_ivectors: bool = False
+
+    @property
+    def gaussians(self) -> int:
+        return len(self.occupancy)
 
     def equals(self, other: "FactorPlan") -> bool:
         return all(np.array_equal(getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
@@ -78,13 +82,13 @@ class FactorPlan:
 
 
 def plan_ivectors(stats: Mapping[str, Floats], listed: TrainingList, passes: Passes) -> FactorPlan:
-    recordings, gaussians, dim = _with_speech(stats, [listed])
-    count = len(recordings)
+    recordings, occupancy, dim = _with_speech(stats, [listed])
+    count, gaussians = len(recordings), len(occupancy)
     rank = _lowered(f"T on {listed.name}", listed.rank, count, "recordings", gaussians * dim)
     check_table_size(gaussians, rank)
     everything = np.ones(count, bool)
     return FactorPlan(
-        recordings, np.arange(count), gaussians, dim, everything, rank, (), (), ~everything, None, passes, True
+        recordings, np.arange(count), occupancy, dim, everything, rank, (), (), ~everything, None, passes, True
     )
 
 
@@ -98,7 +102,8 @@ def plan_jfa(
 ) -> FactorPlan:
     trains_diagonal = options.diagonal == "trained"
     lists = [voices, *channels, *[diagonal] * trains_diagonal]
-    recordings, gaussians, dim = _with_speech(stats, lists)
+    recordings, occupancy, dim = _with_speech(stats, lists)
+    gaussians = len(occupancy)
     speakers = _speaker_numbers(recordings, lists)
     sessions = np.bincount(speakers)
 
@@ -124,7 +129,7 @@ def plan_jfa(
     return FactorPlan(
         recordings,
         speakers,
-        gaussians,
+        occupancy,
         dim,
         voice_list,
         voice_rank,
@@ -136,22 +141,23 @@ def plan_jfa(
     )
 
 
-def _with_speech(stats: Mapping[str, Floats], lists: Sequence[TrainingList]) -> tuple[tuple[str, ...], int, int]:
-    """The listed recordings that hold speech, and the numbers of Gaussians and features."""
+def _with_speech(stats: Mapping[str, Floats], lists: Sequence[TrainingList]) -> tuple[tuple[str, ...], Floats, int]:
+    """The listed recordings that hold speech, each Gaussian's total count, and the number of features."""
     keys = sorted({key for listed in lists for key in listed.utt2spk})
     shape: tuple[int, ...] = ()
-    kept = []
+    kept, occupancy = [], np.zeros(1)
     for key in keys:
         matrix = stats[key]
         shape = shape or matrix.shape
         check_stats(matrix, shape, f"the record {key}")
         if matrix[:, 0].any():
             kept.append(key)
+            occupancy = occupancy + matrix[:, 0]
     if not kept:
         raise InputError(f"{lists[0].name} lists no recording with speech; give a list of training recordings")
     if len(kept) < len(keys):
         log.warning("Skipping %d of %d recordings, which have no speech", len(keys) - len(kept), len(keys))
-    return tuple(kept), shape[0], shape[1] - 1
+    return tuple(kept), occupancy, shape[1] - 1
 
 
 def _speaker_numbers(recordings: Sequence[str], lists: Sequence[TrainingList]) -> Ints:

@@ -35,7 +35,7 @@ class Subspace:
     @cached_property
     def _table(self) -> Floats:
         check_table_size(self.gaussians, self.rank)
-        table = np.zeros((self.gaussians, algebra.packed_size(self.rank)), np.float32)
+        table = algebra.zeros((self.gaussians, algebra.packed_size(self.rank)))
         with algebra.one_thread():
             for row, block in zip(table, self.loading):
                 algebra.add_gram(row, block)

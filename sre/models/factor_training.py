@@ -85,7 +85,7 @@ class FactorTraining:
         loadings = getattr(self, field) or [
             random_basis((plan.gaussians, plan.dim, rank), seed) for seed, rank in enumerate(ranks)
         ]
-        return [EmPass(one) if iteration >= 0 else StartPass(one, is_last=iteration == -1) for one in loadings]
+        return [EmPass(one) if iteration >= 0 else StartPass(one, plan.occupancy, iteration == -1) for one in loadings]
 
     def _diagonal(self) -> Floats | None:
         if self.plan.relevance is None:

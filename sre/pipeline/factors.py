@@ -1,7 +1,7 @@
 """Joins lists, tables and checkpoints to factor-analysis training."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +17,8 @@ from sre.models.factor_plan import FactorPlan, JfaOptions, Passes, TrainingList,
 from sre.models.factor_training import FactorTraining
 
 log = logging.getLogger(__name__)
+
+CACHE_BYTES = 384 * 2**20
 
 ChannelLists = Annotated[str, "[<u-utt2spk>:<rank>...]"]
 Checkpoint = Annotated[Path | None, "File that holds the state after each pass; a training resumes from it"]
@@ -100,4 +102,27 @@ def _read_list(name: str, rank: int = 0) -> TrainingList:
 def _open_stats(rspecifier: str, lists: Sequence[TrainingList]) -> Mapping[str, Floats]:
     stats = open_table(rspecifier)
     require_keys(rspecifier, stats, {key for listed in lists for key in listed.utt2spk})
-    return stats
+    return _CachedTable(stats)
+
+
+class _CachedTable(Mapping[str, Floats]):
+    """Keeps the first records that are read. With a small model, reading takes much of a pass."""
+
+    def __init__(self, table: Mapping[str, Floats]) -> None:
+        self.table, self.room = table, CACHE_BYTES
+        self.kept: dict[str, Floats] = {}
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.table)
+
+    def __getitem__(self, key: str) -> Floats:
+        if key in self.kept:
+            return self.kept[key]
+        record = self.table[key]
+        if record.nbytes <= self.room:
+            self.kept[key] = record
+            self.room -= record.nbytes
+        return record
