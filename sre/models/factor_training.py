@@ -11,11 +11,12 @@ from sre.arrays import Floats
 from sre.models.factor_em import DiagonalPass, EmPass, Moments, Pass, StartPass, random_basis
 from sre.models.factor_plan import FactorPlan
 from sre.models.factor_stats import StatsBatch, batch_size, batched
-from sre.models.factor_subspace import Subspace
 from sre.models.ivector import IvectorExtractor
 from sre.models.jfa import Jfa, diagonal_offsets, sum_stats
 
 log = logging.getLogger(__name__)
+
+_SPEAKER_RELEVANCE = 4.0  # for the speaker means that U is trained around, where the model has no D
 
 Speakers = Sequence[list[int]]  # positions in the plan's recordings
 Work = Iterator[tuple[int, StatsBatch]]  # a batch, with the number of the matrix that it trains
@@ -107,15 +108,12 @@ class FactorTraining:
             yield 0, batch
 
     def _session_residuals(self, stats: "_Recordings", share: Callable[[Speakers], Speakers]) -> Work:
-        """f - N (V y + D z). The speaker is estimated from all lists, so that U learns what separates them too."""
+        """f - N x the speaker's MAP offset. That comes from all lists, so that U learns what separates them too."""
         plan = self.plan
-        voices, diagonal = Subspace(self._joined(self.voices)), self._diagonal()
+        diagonal = np.full((1, 1), (plan.relevance or _SPEAKER_RELEVANCE) ** -0.5, np.float32)
         wanted = np.isin(plan.speakers, plan.speakers[sum(plan.channel_lists, np.zeros(len(plan.speakers), bool))])
         for speakers, pooled in self._pool(stats, share(plan.speakers_in(wanted))):
-            offsets = voices.offsets(voices.means(pooled)) if voices.rank else np.zeros_like(pooled.firsts)
-            if diagonal is not None:
-                pooled.remove(offsets)
-                offsets += diagonal_offsets(diagonal, pooled)
+            offsets = diagonal_offsets(diagonal, pooled)
             for number, (listed, rank) in enumerate(zip(plan.channel_lists, plan.channel_ranks)):
                 members = [(row, at) for row, positions in enumerate(speakers) for at in positions if listed[at]]
                 for group in batched(members, batch_size(plan.gaussians, plan.dim, rank)):

@@ -192,8 +192,7 @@ def test_planted_voices_and_channels_are_recovered():
     v, u = loading(rng, 4), loading(rng, 3, 0.2)
     jfa = train_jfa(*planted(rng, v, u, 150, 8), rank_u=3, rank_v=4)
     assert largest_angle(jfa.eigenvoices, v) < 6
-    # U is trained on what V leaves, so it is determined only up to V's directions.
-    assert largest_angle(np.dstack([jfa.eigenvoices, jfa.eigenchannels]), np.dstack([v, u])) < 3
+    assert largest_angle(jfa.eigenchannels, u) < 4
 
 
 def test_planted_channels_and_diagonal_are_recovered_without_v():
