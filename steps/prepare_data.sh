@@ -23,7 +23,7 @@ common=(--print-args=false "--relative-to=$relative_to")
 [[ ${SRE_RESUME:-} != check ]] || SRE_RESUME=
 
 sre-stat-audio "${common[@]}" "$data" "$out/log/audio_state"
-inputs=("$out/log/audio_state" "$data/synthetic" "$data"/train{,_*} "$data"/{dev,eval}_{enroll,test})
+inputs=("$out/log/audio_state" "$data"/{synthetic,notices} "$data"/train{,_*} "$data"/{dev,eval}_{enroll,test})
 outputs=(
   "$out" "$out"/{dev,eval}_{enroll,test}
   "$out"/train{,_{default,ubm,v,u_{tel,mic,interview},nap,fsh,background,{z,t}norm}}{,/male,/female}{,/{telephone,microphone,landline,cellular}}

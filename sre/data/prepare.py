@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from sre.io.datadir import (
     write_data_dir,
     write_speaker_lists,
 )
-from sre.io.lists import read_map
+from sre.io.lists import read_lines, read_map
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,9 @@ def prepare_data(data: Path, out: Path, base: Path, skip_bad_audio: bool, thread
     else:
         (out / "synthetic").unlink(missing_ok=True)
     persons = {name: _persons(name, sets[name], id2person) for name in given}
-    update_text(out / "notices", _notices(sets, persons))
+    corpus_notices = read_lines(data / "notices") if (data / "notices").exists() else []
+    notices = [*(line for _, line in corpus_notices), *_overlaps(sets, persons)]
+    update_text(out / "notices", "".join(f"{notice}\n" for notice in notices))
     update_text(out / "summary.tsv", _summary(sets, persons, audio))
 
 
@@ -106,13 +108,12 @@ def _persons(name: str, utterances: Sequence[Utterance], id2person: Mapping[str,
     return {person_of.get(u.key if kind == "test" else u.speaker, u.speaker) for u in utterances}
 
 
-def _notices(sets: Sets, persons: Mapping[str, set[str]]) -> str:
+def _overlaps(sets: Sets, persons: Mapping[str, set[str]]) -> Iterator[str]:
     groups = {"train": ["train"]} | {phase: [f"{phase}_enroll", f"{phase}_test"] for phase in PHASES}
-    notices = overlap_notices(
+    return overlap_notices(
         {group: {person for name in names for person in persons[name]} for group, names in groups.items()},
         {group: [u for name in names for u in sets[name]] for group, names in groups.items()},
     )
-    return "".join(f"{notice}\n" for notice in notices)
 
 
 def _summary(sets: Sets, persons: Mapping[str, set[str]], audio: AudioCheck) -> str:

@@ -74,8 +74,10 @@ class Submission:
 
     def submit(self, sbatch: list[str], script_and_arguments: list[str], environment: dict[str, str]) -> str:
         """Submit a job and return its id."""
-        # Slurm expands % in an output path, so the directory is named apart from it.
-        own = ["--parsable", f"--job-name={self.name}", f"--chdir={self.directory}", "--output=slurm.%j.out"]
+        # Slurm expands % in an output path, unless that holds a backslash.
+        special = "\\" if "\\" in self.directory else "%"
+        output = os.path.join(self.directory.replace(special, 2 * special), "slurm.%j.out")
+        own = ["--parsable", f"--job-name={self.name}", f"--output={output}"]
         # sbatch holds the watchdog's pipe, so that a job on its way in when we are killed is cancelled too.
         answer = ask_slurm([*sbatch, *own, *script_and_arguments], environment, (self._watchdog_pipe,))
         if not (match := re.search(r"^\d+", answer, re.MULTILINE)):
