@@ -7,6 +7,7 @@ product. A low-rank form of it, over a shortlist, picks the few Gaussians that a
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -58,20 +59,21 @@ class Aligner:
         """Posterior-weighted sums of [1, z, z^2] up to `order`, by recording and Gaussian; and ln p(x) by frame."""
         frames, width = self._stacked(recordings), 1 + order * self.dim
         owners = np.repeat(np.arange(len(recordings)), [len(recording) for recording in recordings])
-        sums = np.zeros((len(recordings), self.num_gauss, _round_up(width)), np.float32)
+        sums = np.zeros((len(recordings), self.num_gauss, round_up(width)), np.float32)
         log_likelihoods = np.empty(len(frames), np.float32)
         beam = EXACT_BEAM if self.exact else BEAM
         model = self._coefficients, _padded(self._shared), beam
         for group, gaussians in self._groups(frames):
-            size = _round_up(len(gaussians))
+            size = round_up(len(gaussians))
             flags = np.zeros(size, np.uint8)
+            scratch: tuple[Any, ...]
             scratch = flags, flags.view(np.uint64), np.empty(size + 3, np.uint32), np.empty(size, np.float32)
             if self.selection:
                 blocks = self._blocks(frames, group, self.selection.estimators[gaussians], self.selection.projection)
             else:
                 blocks = self._blocks(frames, group, self._coefficients)
             for rows, terms, estimates in blocks:
-                _add_moments(terms, estimates, gaussians, *model, rows, owners, sums, log_likelihoods, *scratch)
+                _add_moments(terms, estimates, gaussians, rows, *model, owners, sums, log_likelihoods, *scratch)
         return sums[:, :, :width], log_likelihoods
 
     def _stacked(self, recordings: Sequence[Floats]) -> Floats:
@@ -105,12 +107,13 @@ class Aligner:
 
 def _padded(values: Floats) -> Floats:
     """A float32 copy whose rows fill whole vector registers."""
-    padded = np.zeros((*values.shape[:-1], _round_up(values.shape[-1])), np.float32)
+    padded = np.zeros((*values.shape[:-1], round_up(values.shape[-1])), np.float32)
     padded[..., : values.shape[-1]] = values
     return padded
 
 
-def _round_up(size: int) -> int:
+def round_up(size: int) -> int:
+    """To whole vector registers."""
     return -(-size // LANES) * LANES
 
 
@@ -135,10 +138,10 @@ def _add_moments(
     terms: Floats,
     estimates: Floats,
     gaussians: Ints,
+    rows: Ints,
     coefficients: Floats,
     shared: Floats,
     beam: float,
-    rows: Ints,
     owners: Ints,
     sums: Floats,
     log_likelihoods: Floats,

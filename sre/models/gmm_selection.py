@@ -12,8 +12,11 @@ from sre.arrays import Floats, Ints
 MAX_ERROR = 2.2  # estimates get the lowest rank at which their root-mean-square error is this small
 MARGIN = 2.0  # standard deviations of its own error that are added to each Gaussian's estimate
 
-MIN_GAUSSIANS_TO_LIST = 768  # in a smaller mixture, choosing a shortlist costs what it saves
-LISTED_OF_1024 = 420  # the least mean length of a shortlist; it grows with the square root of the mixture's size
+# Shortlists average at least LIST_FACTOR sqrt(Gaussians x dimensions): in many dimensions real frames stray furthest
+# from what a diagonal mixture predicts.
+LIST_FACTOR = 1.9
+MIN_LIST_DIM = 50  # fewer dimensions count as this many
+MAX_LISTED_SHARE = 0.5  # with longer lists, choosing one costs what it saves
 MAX_MISSED_SHARE = 0.025  # of the draws may have their own Gaussian left off their shortlist
 GAUSSIANS_PER_CLUSTER = 24
 MAX_CLUSTERS = 64
@@ -51,7 +54,8 @@ def make_selection(weights: Floats, means: Floats, variances: Floats, multiple: 
     estimators = coefficients @ reduction
     estimators[:, 0] += MARGIN * _deviations(coefficients - estimators @ projection.T, means, variances)
     projection, estimators = projection.astype(np.float32), estimators.astype(np.float32)
-    if len(weights) < MIN_GAUSSIANS_TO_LIST:
+    listed_share = LIST_FACTOR * np.sqrt(max(means.shape[1], MIN_LIST_DIM) / len(weights))
+    if listed_share > MAX_LISTED_SHARE:
         return Selection(projection, estimators, estimators[:0], [])
 
     clusters = ((_merge(weights, expected_terms, weights @ variances) - shared) @ reduction).astype(np.float32)
@@ -60,10 +64,10 @@ def make_selection(weights: Floats, means: Floats, variances: Floats, multiple: 
     likely = shares / shares.sum(axis=1, keepdims=True)
     order = np.argsort(likely, axis=None)
     missed = np.cumsum(shares.flat[order])
-    most_dropped = int(likely.size * (1 - LISTED_OF_1024 / np.sqrt(1024 * len(weights))))
+    most_dropped = int(likely.size * (1 - listed_share))
     cut = likely.flat[order[np.searchsorted(missed[:most_dropped], MAX_MISSED_SHARE)]]
     lengths = multiple * (1 + (likely >= cut).sum(axis=1) // multiple)
-    shortlists = [np.sort(np.argsort(-row)[:length]) for row, length in zip(likely, lengths)]
+    shortlists: list[Ints] = [np.sort(np.argsort(-row)[:length]) for row, length in zip(likely, lengths)]
     return Selection(projection, estimators, clusters, shortlists)
 
 

@@ -4,7 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -18,12 +18,15 @@ log = logging.getLogger(__name__)
 CHUNK_FRAMES_PER_GAUSS = 16  # a chunk is summed in float32 by one thread, and does not depend on their number
 CHUNK_FRAMES_RANGE = (2048, 16384)
 VARIANCE_FLOOR = 1e-3  # of the variance of all frames
-MIN_OCCUPANCY = 5.0  # frames; a Gaussian with fewer keeps its mean and variance
+MIN_OCCUPANCY = 1e-3  # frames; a Gaussian with less keeps its mean, and this much weight
+MIN_VARIANCE_OCCUPANCY = 5.0  # with less it keeps its variance
 MIN_FRAMES_PER_GAUSS = 20
-GROWTH = 1.3
-GROWTH_SCHEDULE = (2, 64)  # (iterations, frames per Gaussian) at each size on the way
-FINAL_SCHEDULE = ((8, 64), (6, 128), (4, 256), (2, 480))  # the same at the full size
+SAMPLE_FRAMES_PER_GAUSS = 800
+GROWTH = 1.5  # from each size to the next
+GROWTH_SCHEDULE = (2, 96)  # (iterations, frames per Gaussian) at each size on the way
+FINAL_SCHEDULE = ((8, 128), (6, 256), (3, 512))  # the same at the full size
 MIN_SUBSET_FRAMES = 4096
+OVER_RELAXATION = 1.7  # EM creeps, so the means take longer steps than it proposes, except in the last iteration
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +71,16 @@ def update(gmm: DiagGmm, accumulator: GmmAccumulator) -> DiagGmm:
         raise InputError("no frames were accumulated; check the training list and the voice activity detection")
     counts, first, second = np.split(accumulator.moments, [1, 1 + gmm.input_dim], axis=1)
     centre, scale = gmm.aligner.centre, gmm.aligner.scale.astype(np.float64)
-    occupancy = np.maximum(counts, 1e-3)
+    occupancy = np.maximum(counts, MIN_OCCUPANCY)
     means = first / occupancy
-    # A constant dimension keeps the unit variance that it started with.
+    # A constant dimension keeps the broad variance that it started with, and so decides nothing.
     spread = second.sum(axis=0) / counts.sum() - (first.sum(axis=0) / counts.sum()) ** 2
     floor = np.where(spread > 1e-6, VARIANCE_FLOOR * spread, 1.0)
     variances = np.maximum(second / occupancy - means**2, floor)
-    trusted = counts >= min(MIN_OCCUPANCY, counts.max())
     return DiagGmm(
         occupancy[:, 0] / occupancy.sum(),
-        np.where(trusted, centre + scale * means, gmm.means),
-        np.where(trusted, scale**2 * variances, gmm.variances),
+        np.where(counts >= MIN_OCCUPANCY, centre + scale * means, gmm.means),
+        np.where(counts >= MIN_VARIANCE_OCCUPANCY, scale**2 * variances, gmm.variances),
         training_frames=gmm.training_frames,
     )
 
@@ -89,8 +91,8 @@ def train_gmm(frames: Floats, num_gauss: int) -> DiagGmm:
 
 
 def sample_size(num_gauss: int) -> int:
-    """As many frames as `grow` can use at once."""
-    return max(MIN_SUBSET_FRAMES, FINAL_SCHEDULE[-1][1] * num_gauss)
+    """The number of frames that `grow` should be given, if there are so many."""
+    return max(MIN_SUBSET_FRAMES, SAMPLE_FRAMES_PER_GAUSS * num_gauss)
 
 
 def grow(
@@ -104,14 +106,17 @@ def grow(
     if num_gauss > supported:
         log.warning("Lowered the number of Gaussians from %d to %d: only %d frames", num_gauss, supported, len(frames))
     gmm = gmm or _single_gaussian(frames)
-    for iteration, (size, frames_per_gauss) in enumerate(_schedule(min(num_gauss, supported))[done:], done):
+    schedule = _schedule(min(num_gauss, supported))
+    for iteration, (size, frames_per_gauss) in enumerate(schedule[done:], done):
         random = np.random.default_rng(iteration)
         gmm = _split(gmm, size, random)
         # A fresh subset each time costs no more, and keeps EM from fitting the noise of one.
         count = min(len(frames), max(MIN_SUBSET_FRAMES, frames_per_gauss * size))
         rows = np.sort(random.choice(len(frames), count, replace=False, shuffle=False))
         subset = (frames.take(some, axis=0) for some in np.array_split(rows, 1 + count // MIN_SUBSET_FRAMES))
-        gmm = update(gmm, accumulate(gmm, subset, num_threads))
+        proposed = update(gmm, accumulate(gmm, subset, num_threads))
+        stride = OVER_RELAXATION if iteration + 1 < len(schedule) else 1.0
+        gmm = replace(proposed, means=gmm.means + stride * (proposed.means - gmm.means))
         yield gmm
 
 

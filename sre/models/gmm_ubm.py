@@ -1,5 +1,6 @@
 """The GMM-UBM back end: MAP-adapted means, scored frame by frame on the UBM's best Gaussians."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,14 +8,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from sre.arrays import Floats, Ints
+from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError
 from sre.jit import kernel
 from sre.models.gmm import DiagGmm
+from sre.models.gmm_posteriors import round_up
 
-MODELS_AT_A_TIME = 127  # with the UBM, whole vector registers
-FRAMES_AT_A_TIME = 2048
-LOWEST_EXPONENT = -60.0  # denormal numbers are slow, and add nothing to a sum that holds a 1
+MODELS_AT_A_TIME = 128
+FRAMES_AT_A_TIME = 2048  # so that the running sums of frames and models stay in the cache
+GAUSSIANS_AT_A_TIME = 8  # copied from each model together: shorter reads would each wait for memory
+LOWEST_EXPONENT = -60.0  # anything smaller adds nothing to a sum that holds a 1
+LN2 = math.log(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +64,9 @@ class GmmUbm:
         if not len(feats):
             return totals
         self.ubm.check_frames(feats)
-        models = np.require(models, np.float32, "CW").reshape(len(models), self.ubm.num_gauss, 1 + self.input_dim)
+        models = np.require(models, np.float32, ["C", "W"]).reshape(len(models), self.ubm.num_gauss, 1 + self.input_dim)
         for start in range(0, len(feats), FRAMES_AT_A_TIME):
-            frames = np.require(feats[start : start + FRAMES_AT_A_TIME], np.float32, "CW")
+            frames = np.require(feats[start : start + FRAMES_AT_A_TIME], np.float32, ["C", "W"])
             alignment = self._align(frames)
             for first in range(0, len(chosen), MODELS_AT_A_TIME):
                 some = slice(first, first + MODELS_AT_A_TIME)
@@ -87,21 +91,25 @@ class GmmUbm:
     def _summed_ratios(
         self, models: Floats, chosen: Ints, frames: Floats, top_scores: Floats, cells: Ints, starts: Ints
     ) -> Floats:
-        # The UBM goes through the same arithmetic, as a last model of zeros, so an unadapted model scores exactly 0.
-        columns = len(chosen) + 1
-        shifts = np.zeros((columns, 1 + self.input_dim), np.float32)
-        whitened = np.ones((len(frames), 1 + self.input_dim), np.float32)
-        gains = np.empty((len(frames), columns), np.float32)
-        terms = np.empty((*top_scores.shape, columns), np.float32)
-        peaks = np.full((len(frames), columns), np.finfo(np.float32).min)
-        scratch = shifts, whitened, gains
-        _adapted_scores(models, chosen, frames, *self._whitening, top_scores, cells, starts, *scratch, terms, peaks)
-        log_likelihoods = peaks + np.log(np.exp(terms, out=terms).sum(axis=1))
-        return (log_likelihoods[:, :-1] - log_likelihoods[:, -1:]).sum(axis=0, dtype=np.float64)
+        columns, width = round_up(len(chosen)), 1 + self.input_dim
+        scratch = (
+            np.zeros((GAUSSIANS_AT_A_TIME, columns, width), np.float32),
+            np.ones((len(frames), width), np.float32),
+            np.empty((len(frames), columns), np.float32),
+        )
+        peaks = np.full((len(frames), columns), -1e38, np.float32)
+        sums = np.zeros_like(peaks)
+        adapted = np.zeros(len(chosen), bool)
+        _sum_mixtures(
+            models, chosen, frames, *self._whitening, top_scores, cells, starts, *scratch, peaks, sums, adapted
+        )
+        ratios = peaks + np.log(sums / np.exp(top_scores).sum(axis=1, keepdims=True))
+        # A model that equals the UBM scores exactly 0, not a rounding error.
+        return np.where(adapted, ratios.sum(axis=0, dtype=np.float64)[: len(chosen)], 0.0)
 
 
 @kernel(fastmath=True)
-def _adapted_scores(
+def _sum_mixtures(
     models: Floats,
     chosen: Ints,
     frames: Floats,
@@ -113,35 +121,45 @@ def _adapted_scores(
     shifts: Floats,
     whitened: Floats,
     gains: Floats,
-    terms: Floats,
     peaks: Floats,
+    sums: Floats,
+    adapted: Mask,
 ) -> None:
-    """Fill `terms[frame, rank, model]` with log-likelihoods less their maximum over ranks, which goes to `peaks`."""
-    num_frames, top_n, columns = terms.shape
+    """Each frame's likelihood under each model, as `sums * exp(peaks)`, gathered Gaussian by Gaussian."""
+    top_n, one = top_scores.shape[1], np.float32(1)
     for gaussian in range(len(means)):
+        slot = gaussian % GAUSSIANS_AT_A_TIME
+        if slot == 0:
+            for m in range(len(chosen)):
+                for ahead in range(min(GAUSSIANS_AT_A_TIME, len(means) - gaussian)):
+                    model, source = np.uint64(chosen[m]), np.uint64(gaussian + ahead)
+                    for f in range(shifts.shape[2]):
+                        shifts[ahead, m, f] = models[model, source, f]
+                    adapted[m] |= shifts[ahead, m, 0] != 0
         first, count = starts[gaussian], starts[gaussian + 1] - starts[gaussian]
         if count == 0:
             continue
-        for m in range(len(chosen)):
-            model = chosen[m]
-            for f in range(shifts.shape[1]):
-                shifts[m, f] = models[model, gaussian, f]
         for i in range(count):
             t = cells[first + i] // top_n
             for f in range(frames.shape[1]):
                 whitened[i, f + 1] = (frames[t, f] - means[gaussian, f]) * inverse_sigmas[gaussian, f]
         # The products are too small and too many to be called from Python.
-        np.dot(whitened[:count], shifts.T, gains[:count])
+        np.dot(whitened[:count], shifts[slot].T, gains[:count])
         for i in range(count):
-            t, rank = cells[first + i] // top_n, cells[first + i] % top_n
+            t, rank = divmod(cells[first + i], top_n)
             base = top_scores[t, rank]
-            for m in range(columns):
-                term = base + gains[i, m]
-                terms[t, rank, m] = term
-                peaks[t, m] = term if term > peaks[t, m] else peaks[t, m]
-    lowest = np.float32(LOWEST_EXPONENT)
-    for t in range(num_frames):
-        for rank in range(top_n):
-            for m in range(columns):
-                term = terms[t, rank, m] - peaks[t, m]
-                terms[t, rank, m] = term if term > lowest else lowest
+            for m in range(gains.shape[1]):
+                score, peak, total = base + gains[i, m], peaks[t, m], sums[t, m]
+                ratio = _exp(max(-abs(score - peak), np.float32(LOWEST_EXPONENT)))
+                sums[t, m] = total * ratio + one if score > peak else total + ratio
+                peaks[t, m] = max(score, peak)
+
+
+@kernel(fastmath=True, inline="always")
+def _exp(x: np.float32) -> np.float32:
+    """exp(x) for -87 < x <= 0, in a form that vectorises: a power of two, times the series of the remainder."""
+    power = np.int32(x * np.float32(1 / LN2) - np.float32(0.5))
+    rest = x - np.float32(power) * np.float32(LN2)
+    series = np.float32(1 / 24) + rest * (np.float32(1 / 120) + rest * np.float32(1 / 720))
+    series = np.float32(1) + rest * (np.float32(0.5) + rest * (np.float32(1 / 6) + rest * series))
+    return (np.float32(1) + rest * series) * np.int32((power + 127) << 23).view(np.float32)
