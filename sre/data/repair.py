@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sre.data.key_lists import KeyLists, list_files
 from sre.errors import InputError, first_few
-from sre.io.datadir import Utterance, read_data_dir, update_map
+from sre.io.datadir import Utterance, read_data_dir, read_file_labels, update_map
 from sre.io.lists import read_groups, read_lines
 
 log = logging.getLogger(__name__)
@@ -28,13 +28,14 @@ def read_complete(path: Path) -> KeyLists:
 
 def warn_of_gaps(path: Path, utterances: Sequence[Utterance]) -> None:
     """An optional list may leave ids out, but that may also be a slip."""
-    gaps = {
-        "utt2channel": [u.key for u in utterances if not u.channel],
-        "spk2gender": sorted({u.speaker for u in utterances if not u.gender}),
-    }
-    for name, ids in gaps.items():
+    with_side = read_file_labels(path)
+    for name, default, ids in [
+        ("utt2channel", "unknown", {u.key for u in utterances if not u.channel}),
+        ("spk2gender", "unknown", {u.speaker for u in utterances if not u.gender}),
+        ("reco2file_and_channel", "side A", {u.recording for u in utterances if u.recording not in with_side}),
+    ]:
         if ids and (path / name).exists():
-            log.warning("%s lacks %d id(s), which count as unknown: %s", path / name, len(ids), first_few(ids))
+            log.warning("%s lacks %d id(s), taken as %s: %s", path / name, len(ids), default, first_few(sorted(ids)))
 
 
 def warn_for_kaldi(path: Path, lists: KeyLists, check_speaker_order: bool) -> None:

@@ -88,3 +88,9 @@ def test_kaldis_names(shell, data):
     assert shell("utils/spk2utt_to_utt2spk.pl", data / "spk2utt").stdout == utt2spk
     assert shell("utils/filter_scp.pl", "--exclude", "-f", 2, "-", data / "utt2spk", input="b\nc").stdout == "a1 a\n"
     assert shell("utils/split_scp.pl", "-j", 2, 1, data / "utt2spk").stdout == "c1 c\nc2 c\n"
+
+
+@pytest.mark.parametrize("name", ["utt2channel", "spk2gender", "reco2file_and_channel"])
+def test_an_optional_list_that_leaves_ids_out_is_pointed_out(run, data, name):
+    (data / name).touch()
+    assert f"{name} lacks" in run("validate-data-dir", data).err
