@@ -22,7 +22,7 @@ UBM_FRAMES = 150_000
 PEER_UBM_ITERATIONS = 20  # As in Kaldi's recipes.
 OUR_UBM_PASSES = (2, 4, 8, 16, 32)  # From the default upwards, until the peer's likelihood is reached.
 LIKELIHOOD_TOLERANCE = 0.02  # Nats a frame.
-JFA_RECORDINGS = 500
+JFA_RECORDINGS = 400
 JFA_ITERATIONS = 3
 JFA_RELEVANCE = 16
 
