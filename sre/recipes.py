@@ -1,5 +1,6 @@
 """The recipes' shell files: bundled into the wheel by setup.py, and copied out by sre-new-recipe."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -33,7 +34,8 @@ def create_recipe(name: str, directory: Path) -> None:
 def _copy(source: Path, names: tuple[str, ...], destination: Path) -> None:
     """Modes are set afresh: an installer may have dropped the executable bit, or made everything read-only."""
     for name in names:
-        for file in [source / name, *(source / name).rglob("*")]:
+        below = (Path(at, file) for at, _, files in os.walk(source / name, followlinks=True) for file in files)
+        for file in [source / name, *below]:
             if file.is_file():
                 copy, content = destination / file.relative_to(source), file.read_bytes()
                 copy.parent.mkdir(parents=True, exist_ok=True)

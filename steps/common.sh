@@ -10,7 +10,7 @@ if [ -z "${SRE_STAGE:-}" ]; then # A recipe has done this already.
 fi
 export SRE_REQUIRE_FINGERPRINTS=1
 
-nj=${SRE_NJ:-$(nproc)}
+nj=${SRE_NJ:-$(OMP_NUM_THREADS='' nproc)}
 cmd=${SRE_CMD:-run.pl}
 # shellcheck disable=SC2034
 all_sets="train dev_enroll dev_test eval_enroll eval_test"

@@ -9,6 +9,8 @@ if [ ! -d "$(dirname "$0")/steps" ]; then
 fi
 # shellcheck source=steps/recipe.sh
 . "$(dirname "$0")/steps/recipe.sh"
+# shellcheck source=steps/final.sh
+. "$(dirname "$0")/steps/final.sh"
 start_recipe "$@"
 
 lists=$exp/data feats=$exp/feats
@@ -21,7 +23,7 @@ fi
 if stage 1 "Detect speech and extract features"; then
   steps/train_vad.sh "$lists/train_ubm" "$exp/vad"
   steps/make_features.sh --vad-model "$exp/vad/final.mdl" --skip-bad-audio "$skip_bad_audio" \
-    "$lists" "$feats" conf/{mfcc,lpcc,tdct}.conf
+    "$lists" "$feats" conf/{mfcc,lpcc,tdct}.conf conf/final/*.conf
   steps/choose_sizes.sh --sizes "$sizes" conf/sizes "$lists" "$feats/mfcc/train.seconds" "$exp/sizes.tsv"
 fi
 
@@ -60,7 +62,15 @@ if stage 5 "Fuse by MLP"; then
   steps/fuse.sh --method mlp "$exp" fusion "${subsystems[@]}"
 fi
 
-if stage 6 "Report"; then
-  steps/report.sh --paper cslp2006 "$exp" "${subsystems[@]}" fusion
+if stage 6 "Our subsystems: soft supervectors"; then
+  train_final_subsystems
+fi
+
+if stage 7 "Calibrate our final system, and pack it"; then
+  make_final_system "${final_subsystems[@]}"
+fi
+
+if stage 8 "Report"; then
+  steps/report.sh --paper cslp2006 "$exp" "${subsystems[@]}" fusion "${our_systems[@]}"
 fi
 end_stage

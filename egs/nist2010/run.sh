@@ -11,6 +11,8 @@ if [ ! -d "$(dirname "$0")/steps" ]; then
 fi
 # shellcheck source=steps/recipe.sh
 . "$(dirname "$0")/steps/recipe.sh"
+# shellcheck source=steps/final.sh
+. "$(dirname "$0")/steps/final.sh"
 per_gender=false
 start_recipe "$@"
 
@@ -28,7 +30,8 @@ for gender in female male; do
 done
 
 if stage 1 "Detect speech and extract features"; then
-  steps/make_features.sh --skip-bad-audio "$skip_bad_audio" "$lists" "$feats" conf/{mfcc51,plp52,mfcc24}.conf
+  steps/make_features.sh --skip-bad-audio "$skip_bad_audio" "$lists" "$feats" \
+    conf/{mfcc51,plp52,mfcc24}.conf conf/final/*.conf
   steps/choose_sizes.sh --sizes "$sizes" conf/sizes "$lists" "$feats/mfcc51/train.seconds" "$exp/sizes.tsv"
 fi
 
@@ -85,7 +88,21 @@ if stage 6 "Fuse by logistic regression"; then
   steps/fuse.sh --method linear --pairs true "$exp" fusion "${subsystems[@]}"
 fi
 
-if stage 7 "Report"; then
-  steps/report.sh --paper nist2010 "$exp" "${subsystems[@]}" fusion
+if stage 7 "Our subsystems: soft supervectors and i-vectors"; then
+  train_final_subsystems
+  vectors=$exp/ivector/vectors
+  steps/train_ivector_extractor.sh --rank "$(size rank_ivector)" --num-iters 1 \
+    "$exp/ssv_mel/stats/train.scp" "$lists/train_default" "$exp/ivector/extractor"
+  steps/apply_model.sh "$exp/ivector/extractor/final.mdl" "$exp/ssv_mel/stats" "$vectors"
+  steps/subsystems/plda.sh "$lists" "$vectors" "$exp/ivector"
+  steps/collect_scores.sh "$exp" ivector "$exp/ivector"
+fi
+
+if stage 8 "Calibrate our final system, and pack it"; then
+  make_final_system "${final_subsystems[@]}" ivector
+fi
+
+if stage 9 "Report"; then
+  steps/report.sh --paper nist2010 "$exp" "${subsystems[@]}" fusion ivector "${our_systems[@]}"
 fi
 end_stage

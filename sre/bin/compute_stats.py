@@ -6,12 +6,13 @@ its standard deviations. A recording without frames gets zeros. Further pairs of
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from sre.cli import program
-from sre.io.models import load_model
+from sre.io.models import Stored, load_model
 from sre.io.tables import WHOLE, Part
 from sre.models.gmm import DiagGmm
+from sre.models.soft_gmm import SoftGmm
 from sre.pipeline.apply import apply_extractor, in_pairs
 
 
@@ -24,9 +25,10 @@ def main(
     exact: Annotated[bool, "Use exact posteriors, without Gaussian selection or pruning; slower"] = False,
     part: Part = WHOLE,
 ) -> None:
-    stored = load_model(ubm, DiagGmm)
-    pairs = in_pairs([feats_rspecifier, stats_wspecifier, *more])
-    apply_extractor(replace(stored, model=replace(stored.model, exact=exact)), pairs, part)
+    stored: Stored[Any] = load_model(ubm, DiagGmm, SoftGmm)
+    if isinstance(stored.model, DiagGmm):  # Soft posteriors are always exact.
+        stored = replace(stored, model=replace(stored.model, exact=exact))
+    apply_extractor(stored, in_pairs([feats_rspecifier, stats_wspecifier, *more]), part)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The whole of a front end's options, and the steps from static cepstra to finished features."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -9,8 +10,9 @@ from sre.arrays import Floats, Mask
 from sre.errors import InputError
 from sre.features.cepstra import Analysis, CepstralOptions
 from sre.features.deltas import DeltaOptions, add_deltas
+from sre.features.framing import FrameOptions
 from sre.features.normalisation import check_window, normalise, normalise_sliding
-from sre.features.pitch import PITCH_DIM, pitch_features
+from sre.features.pitch import PITCH_DIM
 from sre.features.tdct import TdctOptions, speech_blocks, temporal_dct
 from sre.features.warping import warp
 
@@ -53,11 +55,13 @@ class FeatureOptions:
         return self.cepstra.dim * (self.deltas.delta_order + 1) * terms + PITCH_DIM * self.add_pitch
 
 
-def finish_features(samples: Floats, cepstra: Floats, speech: Mask | None, options: FeatureOptions) -> Floats:
-    """The features of the frames that `speech` keeps, from a signal and its static cepstra."""
+def finish_features(
+    cepstra: Floats, pitch_for: Callable[[FrameOptions], Floats], speech: Mask | None, options: FeatureOptions
+) -> Floats:
+    """The features of the frames that `speech` keeps, from a signal's static cepstra and its pitch."""
     if not options.add_pitch:
         return _cepstral_columns(cepstra, speech, options)
-    pitch = pitch_features(samples, options.cepstra.framing)
+    pitch = pitch_for(options.cepstra.framing)
     return np.hstack([_cepstral_columns(cepstra, speech, options), pitch if speech is None else pitch[speech]])
 
 

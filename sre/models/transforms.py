@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from sre.arrays import Floats, Mask
+from sre.models.factor_stats import StatsBatch
+from sre.models.factor_subspace import Subspace
 
 
 def has_speech(rows: Floats) -> Mask:
@@ -30,6 +33,35 @@ class MapSupervector:
     def apply(self, stats: Floats) -> Floats:
         scale = np.sqrt(self.weights).astype(np.float32) / (stats[:, :, 0] + np.float32(self.relevance))
         return (stats[:, :, 1:] * scale[:, :, None]).reshape(len(stats), -1)
+
+
+@dataclass(frozen=True)
+class CompensatedSupervector:
+    """Statistics to blocks (f - N U x) / sqrt(N + 1): the channel removed, and equal noise in every block."""
+
+    kind: ClassVar[str] = "compensated_supervector"
+    eigenchannels: Floats
+
+    @cached_property
+    def _channels(self) -> Subspace:
+        return Subspace(self.eigenchannels)
+
+    def apply(self, stats: Floats) -> Floats:
+        batch = StatsBatch.stack(stats, len(stats), self.eigenchannels.shape)
+        batch.remove(self._channels.offsets(self._channels.means(batch)))
+        return (batch.firsts / np.sqrt(batch.counts + 1)[:, :, None]).reshape(len(stats), -1)
+
+
+@dataclass(frozen=True)
+class BlockAffine:
+    """Centres a supervector, then applies one matrix to each of its blocks."""
+
+    kind: ClassVar[str] = "block_affine"
+    mean: Floats  # Blocks by their size.
+    matrix: Floats
+
+    def apply(self, rows: Floats) -> Floats:
+        return ((rows - self.mean.ravel()).reshape(-1, len(self.matrix)) @ self.matrix).reshape(len(rows), -1)
 
 
 @dataclass(frozen=True)
@@ -65,7 +97,7 @@ class LengthNorm:
         return unit_length(rows)
 
 
-Stage = MapSupervector | Affine | Nap | LengthNorm
+Stage = MapSupervector | CompensatedSupervector | BlockAffine | Affine | Nap | LengthNorm
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -13,6 +13,7 @@ from sre.arrays import Floats, Mask
 from sre.errors import InputError
 from sre.features.cepstra import compute_cepstra
 from sre.features.chain import FeatureOptions, finish_features
+from sre.features.pitch import pitch_features
 from sre.io.models import load_model, save_model
 from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
 from sre.vad.level import RATE
@@ -68,6 +69,7 @@ def extract_features(
     samples = normalise_level(samples)
     decisions: dict[Hashable, Mask] = {}
     cepstra: dict[Hashable, Floats] = {}
+    pitch_for = cache(partial(pitch_features, samples))
     results = []
     for front_end in front_ends:
         vad, features = front_end.vad, front_end.features
@@ -83,7 +85,7 @@ def extract_features(
         static = features.analysis, features.cepstra, key if features.cepstra.filter_root else None
         if static not in cepstra:
             cepstra[static] = compute_cepstra(samples, features.analysis, features.cepstra, speech)
-        results.append(finish_features(samples, cepstra[static], speech, features))
+        results.append(finish_features(cepstra[static], pitch_for, speech, features))
     return results
 
 

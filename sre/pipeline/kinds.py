@@ -12,11 +12,12 @@ from sre.models.gmm_ubm import GmmUbm
 from sre.models.ivector import IvectorExtractor
 from sre.models.jfa import Jfa
 from sre.models.plda import Plda
+from sre.models.soft_gmm import SoftGmm
 from sre.models.svm import Svm
 from sre.models.transforms import Transform
 from sre.scoring.cohort import Cohort
 
-EXTRACTORS: tuple[type[Any], ...] = (DiagGmm, Glds, IvectorExtractor, Jfa, Transform)
+EXTRACTORS: tuple[type[Any], ...] = (DiagGmm, Glds, IvectorExtractor, Jfa, SoftGmm, Transform)
 BACKENDS: tuple[type[Any], ...] = (Cosine, GmmUbm, Jfa, Plda, Svm)
 
 

@@ -13,7 +13,10 @@ _LEAST = 4
 
 @dataclass(frozen=True)
 class SizeRule:
-    """One unit of the size for each `needs` of a measure of a training list, up to a ceiling."""
+    """One unit of the size for each `needs` of a measure of a training list, up to a ceiling.
+
+    Gaussians grow only with the root of the seconds of speech, so that each also gets more speech as data grows.
+    """
 
     name: str
     ceiling: int
@@ -29,7 +32,7 @@ class SizeRule:
         if self.measure != "seconds":
             return min(self.ceiling, max(_LEAST, int(amount / self.needs)))
         size = self.ceiling
-        while size > amount / self.needs and size >= 2 * _LEAST:
+        while size**2 > amount / self.needs and size >= 2 * _LEAST:
             size //= 2
         return size
 

@@ -48,7 +48,11 @@ class TrainingSet:
     """The recordings of a spk2utt list, streamed through an optional transform. Those without speech are left out."""
 
     def __init__(
-        self, spk2utt: str, rspecifier: str, transform: Path | None, choose: Callable[[Groups], Groups] = dict
+        self,
+        spk2utt: str,
+        rspecifier: str,
+        transform: Path | Stored[Transform] | None,
+        choose: Callable[[Groups], Groups] = dict,
     ) -> None:
         self.name, self.rspecifier = spk2utt, rspecifier
         self.groups = choose(read_groups(spk2utt))
@@ -56,7 +60,7 @@ class TrainingSet:
         if not self.groups or not self.table:
             raise InputError(f"{rspecifier if self.groups else spk2utt} is empty; there is nothing to train on")
         if transform:
-            self.stored = load_model(transform, Transform)
+            self.stored = transform if isinstance(transform, Stored) else load_model(transform, Transform)
             self.stored.check_input(rspecifier)
         else:
             first = next(iter(self.table.values()))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +13,7 @@ from sre.errors import InputError
 from sre.features.cepstra import compute_cepstra
 from sre.features.chain import FeatureOptions, FeatureType, finish_features
 from sre.features.filter_bank import filter_bank
+from sre.features.pitch import pitch_features
 from sre.io.audio import Audio, read_wav_table, resample
 from sre.io.fingerprints import fingerprint_of
 from sre.io.lists import read_map, write_map
@@ -79,7 +81,8 @@ def compute_table(
             if front_end:
                 (feats,) = extract_features([replace(front_end, features=own)], samples, other, options.channel_type)
             else:
-                feats = finish_features(samples, compute_cepstra(samples, own.analysis, own.cepstra), None, own)
+                cepstra = compute_cepstra(samples, own.analysis, own.cepstra)
+                feats = finish_features(cepstra, partial(pitch_features, samples), None, own)
             if len(feats) == 0:
                 log.warning("No speech in %s: its features are empty", key)
             writer.write(key, feats)

@@ -6,9 +6,9 @@
 # shellcheck source=steps/subsystems/common.sh
 . "$(dirname "$0")/common.sh"
 
-lda_dim=200
+lda_dim=400
 cohort_size=4000
-top=400
+top=200
 # shellcheck source=utils/parse_options.sh
 . parse_options.sh
 [ $# -eq 3 ] || usage
