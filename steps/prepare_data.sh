@@ -31,7 +31,9 @@ outputs=(
 if stale "$out/log/done" "skip_bad_audio=$skip_bad_audio" "${inputs[@]}" -- "${outputs[@]}"; then
   sre-prepare-data "${common[@]}" "--skip-bad-audio=$skip_bad_audio" "--num-threads=$(threads)" "$data" "$out"
   finished "$out/log/done"
-  awk -F '\t' '{ printf "  %-18s %8s %10s %8s  %s\n", $1, $2, $3, $4, $5 }' "$out/summary.tsv" >&2
+  if [ ! -e "$data/summary.txt" ]; then # A corpus script has printed its own.
+    awk -F '\t' '{ printf "  %-18s %8s %10s %8s  %s\n", $1, $2, $3, $4, $5 }' "$out/summary.tsv" >&2
+  fi
 fi
 
 if [ -s "$out/notices" ]; then
