@@ -67,7 +67,7 @@ if stage 6 "Our subsystems: soft supervectors"; then
 fi
 
 if stage 7 "Calibrate our final system, and pack it"; then
-  make_final_system "${final_subsystems[@]}"
+  make_final_system "${final_subsystems[@]}" mfcc_gmm
 fi
 
 if stage 8 "Report"; then

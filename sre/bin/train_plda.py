@@ -17,7 +17,7 @@ def main(
     transform: TransformOption = None,
     num_iters: Annotated[int, "EM iterations"] = 10,
     shrinkage: ShrinkageOption = 0.05,
-    smoothing: Annotated[float, "From 0 to 1: how far the speaker variances move towards their mean"] = 0.3,
+    smoothing: Annotated[float, "From 0 to 1: how far the speaker variances move towards their mean"] = 0.7,
 ) -> None:
     require_positive(num_iters=num_iters)
     require_fraction(shrinkage=shrinkage, smoothing=smoothing)

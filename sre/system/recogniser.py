@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,10 @@ from sre.evaluation.operating_points import SRE08, OperatingPoint
 from sre.io.audio import Audio, read_audio, resample
 from sre.io.utterances import pick_side
 from sre.system.store import SpeakerStore, clean_name
-from sre.system.system import Analysed, System
 from sre.vad.level import RATE
+
+if TYPE_CHECKING:
+    from sre.system.system import Analysed
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +56,8 @@ class Recogniser:
     """A system together with a directory of speakers, which the first enrolment creates."""
 
     def __init__(self, system: str | os.PathLike[str], speakers: str | os.PathLike[str]) -> None:
+        from sre.system.system import System  # It imports every kind of model, which would slow --help.
+
         self._system = System(Path(system))
         self._store = SpeakerStore(Path(speakers), self._system.fingerprint)
 
@@ -118,7 +122,7 @@ class Recogniser:
         known = test.seconds > 0 and llrs[best] >= threshold
         return Identity(best if known else None, llrs[best], threshold, test.seconds, llrs)
 
-    def _analyse(self, recording: Recording, channel: str, gender: str, side: str) -> Analysed:
+    def _analyse(self, recording: Recording, channel: str, gender: str, side: str) -> "Analysed":
         for what, value, choices in [("channel", channel, CHANNELS), ("gender", gender, GENDERS), ("side", side, "AB")]:
             if value not in tuple(choices):
                 raise InputError(f"unknown {what} {value!r}; use {', '.join(filter(None, choices))}")
@@ -138,7 +142,11 @@ def _label(recording: Recording) -> str:
 
 def _as_audio(recording: Sequence[Any]) -> Audio:
     """Floats have full scale 1, and integers that of their type."""
-    if not isinstance(recording, tuple) or len(recording) != 2 or not isinstance(recording[1], int | float | np.integer):
+    if (
+        not isinstance(recording, tuple)
+        or len(recording) != 2
+        or not isinstance(recording[1], int | float | np.integer)
+    ):
         raise InputError("a recording is a path, or a pair (samples, rate)")
     samples, rate = np.asarray(recording[0]), recording[1]
     samples = samples[:, None] if samples.ndim == 1 else samples

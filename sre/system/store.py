@@ -3,16 +3,30 @@
 import fcntl
 import re
 import unicodedata
+from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
+from sre.arrays import Floats
 from sre.errors import InputError, first_few
 from sre.io.fingerprints import fingerprint_of
 from sre.io.models import Header, load_model, read_header, save_model
-from sre.system.system import Speaker
+from sre.scoring.cohort import Moments
 
 UNKNOWN = "unknown"
 MAX_NAME_CHARACTERS = 200
 _SUFFIX = ".speaker"
+
+
+@dataclass(frozen=True)
+class Speaker:
+    kind: ClassVar[str] = "speaker"
+    name: str
+    channel: str
+    gender: str
+    seconds: float
+    rows: tuple[Floats, ...]  # The model in each branch.
+    moments: tuple[Moments | None, ...]  # Its scores against each branch's cohort.
 
 
 def clean_name(name: str) -> str:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from sre.scoring.cohort import Cohort, Moments
 from sre.scoring.fusion import Fusion
 from sre.scoring.scorer import Scorer
 from sre.system.manifest import MANIFEST, Branch, Manifest, model_path
+from sre.system.store import Speaker
 
 
 @dataclass(frozen=True)
@@ -27,17 +28,6 @@ class Analysed:
 
     inputs: tuple[Floats, ...]
     seconds: float
-
-
-@dataclass(frozen=True)
-class Speaker:
-    kind: ClassVar[str] = "speaker"
-    name: str
-    channel: str
-    gender: str
-    seconds: float
-    rows: tuple[Floats, ...]  # The model in each branch.
-    moments: tuple[Moments | None, ...]  # Its scores against each branch's cohort.
 
 
 class System:

@@ -15,7 +15,8 @@ top=200
 data=$1 vectors=$2 dir=$3
 training=("$(list default)/spk2utt" "scp:$vectors/train.scp")
 
-train_model "$dir/wccn.mdl" sre-train-wccn "${training[@]}"
-train_model "$dir/lda.mdl" sre-train-lda --dim="$lda_dim" --transform="$dir/wccn.mdl" "${training[@]}"
+train_model "$dir/wccn.mdl" sre-train-wccn --shrinkage=0.7 "${training[@]}"
+train_model "$dir/lda.mdl" sre-train-lda --dim="$lda_dim" --shrinkage=0.1 --normalize-length=false \
+  --transform="$dir/wccn.mdl" "${training[@]}"
 train_model "$dir/final.mdl" sre-train-plda --transform="$dir/lda.mdl" "${training[@]}"
 score "$vectors" "$dir" all --norm s --top "$top"
