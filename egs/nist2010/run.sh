@@ -99,7 +99,7 @@ if stage 7 "Our subsystems: soft supervectors and i-vectors"; then
 fi
 
 if stage 8 "Calibrate our final system, and pack it"; then
-  make_final_system "${final_subsystems[@]}" ivector jfa gsv
+  make_final_system "${final_subsystems[@]}" ivector jfa
 fi
 
 if stage 9 "Report"; then

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -73,7 +73,7 @@ def extract_features(
     results = []
     for front_end in front_ends:
         vad, features = front_end.vad, front_end.features
-        key = _detector_key(front_end, channel)
+        key = vad.deciding(channel), front_end.gmms_fingerprint
         if key not in decisions:
             decisions[key] = detect_speech(samples, other, channel, vad, front_end.gmms)
         flags = decisions[key]
@@ -87,9 +87,3 @@ def extract_features(
             cepstra[static] = compute_cepstra(samples, features.analysis, features.cepstra, speech)
         results.append(finish_features(cepstra[static], pitch_for, speech, features))
     return results
-
-
-def _detector_key(front_end: FrontEnd, channel: str) -> Hashable:
-    """Equal for front ends that detect speech alike on this channel, however they differ on others."""
-    detector: Any = front_end.vad.detector_for(channel)
-    return replace(front_end.vad, vad=detector, room_vad=""), front_end.gmms_fingerprint

@@ -1,5 +1,6 @@
 """Choose and run a detector."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -47,6 +48,16 @@ class VadOptions:
 
     def detector_for(self, channel: str) -> str:
         return self.room_vad if self.room_vad and channel in ROOM else self.vad
+
+    def deciding(self, channel: str) -> Hashable:
+        """All that matters on this channel, so that front ends which agree on it can share one decision."""
+        detector = self.detector_for(channel)
+        settings = {
+            "energy": self.vad_energy_share,
+            "gmm": self.vad_gmm_threshold,
+            "subtraction": (self.vad_noise_weight, self.crosstalk),
+        }
+        return detector, settings.get(detector)
 
 
 def detect_speech(
