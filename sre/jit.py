@@ -1,11 +1,8 @@
 """Numba kernels that cost nothing until they are called, and compile once however many jobs start together."""
 
-import fcntl
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, update_wrapper
-from pathlib import Path
 from typing import Any, TypeVar, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,32 +30,9 @@ class _Kernel:
 
     @cached_property
     def _dispatcher(self) -> Any:
-        import numba
+        from sre.jit_cache import cached_njit
 
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **self.options)(self.function)
-        with suppress(RuntimeError):  # No writable cache directory: every process compiles for itself.
-            dispatcher.enable_caching()
-            _compile_in_turn(dispatcher, Path(dispatcher.stats.cache_path) / f"{self.function.__qualname__}.lock")
-        return dispatcher
-
-
-def _compile_in_turn(dispatcher: Any, lock_path: Path) -> None:
-    """Make the jobs that lose the race wait, then load what the winner cached."""
-    from numba.core.compiler_lock import global_compiler_lock
-
-    load_or_compile = dispatcher.compile
-
-    @global_compiler_lock
-    def compile_locked(signature: Any) -> Any:
-        dispatcher.targetctx.refresh()  # Numba's slow start-up need not hold up other jobs.
-        with open(lock_path, "a") as lock:
-            with suppress(OSError):  # Some cluster file systems have no locks.
-                fcntl.flock(lock, fcntl.LOCK_EX)
-            with suppress(OSError):
-                return load_or_compile(signature)
-            return load_or_compile(signature)  # The cache could not be written, but the kernel is now in memory.
-
-    dispatcher.compile = compile_locked
+        return cached_njit(self.function, self.options)
 
 
 @overload

@@ -9,8 +9,6 @@ if [ -z "${SRE_STAGE:-}" ]; then # A recipe has done this already.
   . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
 fi
 export SRE_REQUIRE_FINGERPRINTS=1
-# Or glibc hands each batch's memory back to the kernel, and the next batch faults it in again.
-export MALLOC_MMAP_THRESHOLD_=$((32 << 20)) MALLOC_TRIM_THRESHOLD_=$((256 << 20))
 
 nj=${SRE_NJ:-$(OMP_NUM_THREADS='' nproc)}
 cmd=${SRE_CMD:-run.pl}

@@ -1,5 +1,7 @@
 """Turns a typed function into a program: usage, options, logs and one-message errors."""
 
+import atexit
+import gc
 import inspect
 import logging
 import os
@@ -36,7 +38,9 @@ class Program:
 
     def __call__(self, words: Sequence[str] | None = None) -> None:
         """Run, and exit with status 1 after bad input."""
-        words = sys.argv[1:] if words is None else words
+        if words is None:
+            words = sys.argv[1:]
+            _tune_memory()
         _log_like_kaldi(self.name)
         try:
             self._run(words)
@@ -127,6 +131,15 @@ def _describe(option: Option) -> str:
     head = f"  --{option.spelling:<25} : "
     text = f"{option.help} ({option.type_name}{note})".strip()
     return textwrap.fill(text, _WIDTH, initial_indent=head, subsequent_indent=" " * 32, break_on_hyphens=False)
+
+
+def _tune_memory() -> None:
+    # Nearly all objects are libraries' own, and live to the end. Searching them for cycles, during imports and at
+    # exit, would take a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Once glibc has freed a block this large it keeps smaller ones for reuse, and each batch need not fault them in.
+    bytes(31 << 20)
 
 
 def _log_like_kaldi(name: str) -> None:

@@ -120,7 +120,8 @@ def _root_mfcc(outputs: Floats, speech: Mask | None, options: CepstralOptions) -
 def _plp(frames: Floats, options: CepstralOptions) -> Floats:
     bank = filter_bank(options.filters, options.framing)
     loudness = _raise(bank.apply(frames), options.compress_factor)
-    lags = loudness @ _loudness_to_lags(bank, options.compress_factor, options.lpc_order)
+    to_lags = _loudness_to_lags(bank, options.compress_factor, options.lpc_order)
+    lags = (to_lags.T @ loudness.T).T  # In column order, as the recursions want them.
     cepstra = prediction_cepstra(lags, options.num_ceps)
     cepstra[:, 0] = np.maximum(cepstra[:, 0], 0)  # As Kaldi does.
     return cepstra

@@ -5,11 +5,11 @@ from functools import lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
-import scipy
 
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.features.framing import FrameOptions
+from sre.features.spectrum import spectral_levels
 from sre.jit import kernel
 
 MAX_FILTERS = 512
@@ -47,16 +47,10 @@ class FilterBank:
 
     def apply(self, frames: Floats) -> Floats:
         """The floored output of each filter for windowed, padded frames."""
-        outputs = spectral_levels(frames, self.use_power) @ self.weights
-        return np.maximum(outputs, self.floor, out=outputs)
-
-
-def spectral_levels(frames: Floats, power: bool) -> Floats:
-    """The power or the magnitude spectrum of each frame."""
-    spectrum = scipy.fft.rfft(frames)
-    levels = np.empty(spectrum.shape, np.float32)
-    _spectral_levels(spectrum.view(np.float32).ravel(), power, levels.ravel())
-    return levels
+        levels = np.ascontiguousarray(spectral_levels(frames, self.use_power).T)
+        outputs = np.empty((len(self.centres), len(frames)), np.float32)
+        _sum_taps(levels, self.weights, np.float32(self.floor), outputs)
+        return outputs.T
 
 
 @lru_cache(maxsize=64)
@@ -107,8 +101,16 @@ def _warp_vocal_tract(hertz: Floats, low: float, high: float, nyquist: float, op
 
 
 @kernel(fastmath=True)
-def _spectral_levels(parts: Floats, power: bool, levels: Floats) -> None:
-    """Power or magnitude from alternating real and imaginary parts."""
-    for i in range(len(levels)):
-        squared = parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1]
-        levels[i] = squared if power else np.sqrt(squared)
+def _sum_taps(levels: Floats, weights: Floats, floor: np.float32, outputs: Floats) -> None:
+    """A matrix product that skips the weights that are zero, which is nearly all of them."""
+    for number in range(len(outputs)):
+        output = outputs[number]
+        for t in range(len(output)):
+            output[t] = 0
+        for k in range(len(levels)):
+            weight = weights[k, number]
+            if weight != 0:
+                for t in range(len(output)):
+                    output[t] += weight * levels[k, t]
+        for t in range(len(output)):
+            output[t] = max(output[t], floor)

@@ -21,7 +21,7 @@ def autocorrelate(frames: Floats, order: int) -> Floats:
 def prediction_cepstra(lags: Floats, num_ceps: int) -> Floats:
     """From frames x lags to frames x cepstra. Column 0 is the log of the prediction error."""
     order = lags.shape[1] - 1
-    cepstra = np.empty((len(lags), num_ceps), np.float32)
+    cepstra = np.empty((len(lags), num_ceps), np.float32, order="F")
     # Frames run along the rows of these, so that each step of the recursions is a vector operation.
     block = np.zeros((order + 1, FRAMES_AT_ONCE))
     predictor = np.zeros((max(order + 1, num_ceps), FRAMES_AT_ONCE))

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.features.filter_bank import spectral_levels
 from sre.features.framing import FrameOptions, frame_blocks
+from sre.features.spectrum import spectral_levels
 from sre.jit import kernel
 
 PITCH_DIM = 3
@@ -45,7 +45,7 @@ def _comb_scores(samples: Floats, framing: FrameOptions) -> Floats:
     scores = np.zeros((max(1, framing.count(len(samples))), len(LOG_PITCHES)), np.float32)
     for rows, frames, _ in frame_blocks(samples, framing, raw_energy=True):
         spectra = np.sqrt(spectral_levels(frames, power=False)[:, : len(combs)])
-        scores[rows] = spectra @ combs / (np.sqrt(np.vecdot(spectra, spectra))[:, None] + 1e-9)
+        scores[rows] = spectra @ combs / (np.sqrt(np.einsum("ij,ij->i", spectra, spectra))[:, None] + 1e-9)
     return scores
 
 

@@ -24,7 +24,7 @@ MAX_PIPED_BYTES = 1 << 32
 FULL_SCALE = 32768
 FORMATS = {"WAV", "WAVEX", "RF64", "AIFF", "FLAC", "OGG", "MP3", "NIST"}
 USE_KNOWN_FORMAT = "use WAV, FLAC, Ogg, Opus, MP3, AIFF or SPHERE, or a wav.scp command that converts it"
-BLOCK_FRAMES = 1 << 16
+BLOCK_FRAMES = 1 << 18
 MP3_TRAILER_BYTES = 4096
 UNKNOWN_FRAMES = 1 << 62
 
@@ -36,6 +36,16 @@ def is_command(source: str | Path) -> bool:
 class _SequentialSound(soundfile.SoundFile):
     def seekable(self) -> bool:
         return False  # Otherwise soundfile seeks after every read, which disturbs the MP3 and Opus decoders.
+
+
+def _read_block(sound: soundfile.SoundFile, frames: int) -> Floats:
+    if sound.subtype in ("PCM_16", "ULAW", "ALAW"):  # numpy converts these many times faster than libsndfile.
+        return sound.read(frames, "int16", True)
+    block = sound.read(frames, "float32", True)
+    # Some programs write float WAV on the int16 scale, so only what lies beyond that is refused.
+    if not np.abs(block).max(initial=0) <= 2 * FULL_SCALE:
+        raise InputError("it holds NaN, infinite or absurdly large samples; repair the step that wrote it")
+    return block * FULL_SCALE
 
 
 class Decoder:
@@ -55,15 +65,11 @@ class Decoder:
         self._check_limits(self.frames or 0)
 
     def blocks(self) -> Iterator[Floats]:
-        """Float32 [frames, channels] blocks on the int16 scale."""
+        """[frames, channels] blocks on the int16 scale, as int16 or float32."""
         sound, done = self._sound or self._expand_shorten(), 0
-        while len(block := sound.read(min(BLOCK_FRAMES, (self.frames or UNKNOWN_FRAMES) - done), "float32", True)):
+        while len(block := _read_block(sound, min(BLOCK_FRAMES, (self.frames or UNKNOWN_FRAMES) - done))):
             done += len(block)
             self._check_limits(done)
-            # Some programs write float WAV on the int16 scale, so only what lies beyond that is refused.
-            if not np.abs(block).max() <= 2 * FULL_SCALE:
-                raise InputError("it holds NaN, infinite or absurdly large samples; repair the step that wrote it")
-            block *= FULL_SCALE
             yield block
         if done < (self.frames or 1):
             raise truncated(f"it ends after {done} of {self.frames or 'its'} samples")
