@@ -14,7 +14,7 @@ from sre.jit import kernel
 
 MAX_RATE = 768_000
 MAX_FRAME_SAMPLES = 1 << 15
-BLOCK_SAMPLES = 1 << 16  # A block of frames and its spectrum stay in the level-2 cache.
+BLOCK_SAMPLES = 1 << 17  # Few enough for the cache, and enough to repay the calls.
 NOISE_SAMPLES = 1 << 16
 
 WindowType = Literal["povey", "hamming", "hanning", "rectangular", "sine", "blackman"]

@@ -7,7 +7,7 @@ from sre.jit import kernel
 
 MAX_REFLECTION = 0.999995  # Keeps the predictor stable, and its error positive, on pure tones.
 MIN_POWER = 1e-20  # Digital silence gets a flat spectrum.
-FRAMES_AT_ONCE = 128
+FRAMES_AT_ONCE = 256
 
 
 def autocorrelate(frames: Floats, order: int) -> Floats:

@@ -20,9 +20,15 @@ def spectral_levels(frames: Floats, power: bool) -> Floats:
     count, size = frames.shape
     if size < 4 or size & (size - 1):
         return np.abs(np.fft.rfft(frames)) ** (1 + power)
-    levels = np.empty((size // 2 + 1, -(-count // LANES) * LANES), np.float32)
-    _levels(frames, *_plan(size), power, *np.zeros((2, size * LANES), np.float32), levels)
+    levels = _aligned(size // 2 + 1, -(-count // LANES) * LANES)
+    _levels(frames, *_plan(size), power, *_aligned(2, size * LANES), levels)
     return levels[:, :count].T
+
+
+def _aligned(rows: int, columns: int) -> Floats:
+    """An empty matrix that starts on a cache line, so that no vector straddles two."""
+    spare = np.empty(rows * columns + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
 
 
 @cache
@@ -38,14 +44,21 @@ def _plan(size: int) -> tuple[Floats, Ints]:
 
 @kernel(fastmath=True)
 def _levels(frames: Floats, roots: Floats, places: Ints, power: bool, x: Floats, y: Floats, levels: Floats) -> None:
-    size = frames.shape[1]
+    last, size = len(frames) - 1, frames.shape[1]
     half = size // 2
     for first in range(0, len(frames), LANES):
         # Even samples become real parts, and odd ones imaginary parts.
-        for lane in range(min(LANES, len(frames) - first)):
-            frame, column = frames[first + lane], x[lane:]
+        for lane in range(0, LANES, 4):
+            t, columns = first + lane, x[lane:]
+            p, q, r, s = (
+                frames[min(t, last)],
+                frames[min(t + 1, last)],
+                frames[min(t + 2, last)],
+                frames[min(t + 3, last)],
+            )
             for i in range(size):
-                column[i * LANES] = frame[i]
+                at = i * LANES
+                columns[at], columns[at + 1], columns[at + 2], columns[at + 3] = p[i], q[i], r[i], s[i]
         source, target, done = x, y, 1
         while done * 4 <= half:
             _radix4(source, target, roots, half // 4, done)

@@ -30,7 +30,7 @@ def solve(
     coefficients = np.zeros(len(lower))
     slopes = np.concatenate([np.ones(positives), -np.ones(len(gram))])
     usable = np.flatnonzero(negative_costs > 0)
-    members = usable[np.argsort(-cross.max(axis=0)[usable], kind="stable")[:_FIRST_CANDIDATES]]
+    members = usable[_smallest(-cross.max(axis=0)[usable], _FIRST_CANDIDATES)]
     tolerance = 1000 * TOLERANCE  # Precision is wasted until the set of support vectors has settled.
     for _ in range(_MAX_ROUNDS):
         members.sort()
@@ -43,8 +43,8 @@ def solve(
         bias = _optimise(part, values, part_slopes, lower[chosen], upper[chosen], tolerance)
         coefficients[chosen] = values
         slopes[:positives] = part_slopes[:positives]
-        slopes[positives:] = -1 - values[:positives] @ cross
-        _subtract_rows(slopes[positives:], gram, members, values[positives:])
+        slopes[positives:] = -1 - np.dot(values[:positives], cross)
+        add_rows(slopes[positives:], gram, members, -values[positives:])
 
         outside = np.ones(len(gram), bool)
         outside[members] = False
@@ -54,9 +54,13 @@ def solve(
             break
         if violators < _LATER_CANDIDATES // 4:
             tolerance = TOLERANCE
-        nearest = np.argsort(margins)[: min(_LATER_CANDIDATES, violators + _LATER_CANDIDATES // 4)]
+        nearest = _smallest(margins, min(_LATER_CANDIDATES, violators + _LATER_CANDIDATES // 4))
         members = np.concatenate([members[values[positives:] != 0], nearest[np.isfinite(margins[nearest])]])
     return coefficients, bias
+
+
+def _smallest(values: Floats, count: int) -> Ints:
+    return np.argpartition(values, min(count, len(values) - 1))[:count]
 
 
 @kernel
@@ -69,12 +73,13 @@ def _gather(gram: Floats, members: Ints, part: Floats) -> None:
 
 
 @kernel(fastmath=True)
-def _subtract_rows(total: Floats, gram: Floats, members: Ints, weights: Floats) -> None:
+def add_rows(total: Floats, matrix: Floats, members: Ints, weights: Floats) -> None:
+    """total += weights @ matrix[members], without reading the rows whose weight is zero."""
     for i in range(len(members)):
-        weight, row = weights[i], gram[members[i]]
+        weight, row = weights[i], matrix[members[i]]
         if weight != 0:
             for j in range(len(total)):
-                total[j] -= weight * row[j]
+                total[j] += weight * row[j]
 
 
 @kernel(fastmath=True)
