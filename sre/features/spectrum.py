@@ -59,7 +59,7 @@ def _levels(frames: Floats, roots: Floats, places: Ints, power: bool, x: Floats,
             for i in range(size):
                 at = i * LANES
                 columns[at], columns[at + 1], columns[at + 2], columns[at + 3] = p[i], q[i], r[i], s[i]
-        source, target, done = x, y, 1
+        source, target, done = x, y, np.int64(1)
         while done * 4 <= half:
             _radix4(source, target, roots, half // 4, done)
             source, target, done = target, source, done * 4
@@ -81,7 +81,7 @@ def _levels(frames: Floats, roots: Floats, places: Ints, power: bool, x: Floats,
 
 
 @kernel(fastmath=True)
-def _radix4(source: Floats, target: Floats, roots: Floats, quarter: int, done: int) -> None:
+def _radix4(source: Floats, target: Floats, roots: Floats, quarter: int, done: np.int64) -> None:
     for j in range(quarter):
         step = 2 * (j & -done)
         c1, s1, c2, s2 = roots[step, 0], roots[step, 1], roots[2 * step, 0], roots[2 * step, 1]

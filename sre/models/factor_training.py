@@ -1,8 +1,9 @@
 """Trains V, then every block of U, then D, as a series of passes that can be shared among jobs and resumed."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from sre.models.jfa import Jfa, diagonal_offsets, sum_stats
 
 log = logging.getLogger(__name__)
 
+KEPT_BYTES = 384 * 2**20
 _SPEAKER_RELEVANCE = 4.0  # for the speaker means that U is trained around, where the model has no D
 
 Speakers = Sequence[list[int]]  # positions in the plan's recordings
@@ -57,11 +59,28 @@ class FactorTraining:
 
     def accumulate(self, stats: Mapping[str, Floats], share: Callable[[Speakers], Speakers]) -> tuple[Moments, ...]:
         """The sums of the next pass over a share of the speakers, for each matrix that it trains."""
+        return self._sum(self._work(stats, share))
+
+    def remaining_passes(self, stats: Mapping[str, Floats]) -> Iterator["FactorTraining"]:
+        """The state after each pass in one process. A matrix's passes all see the same batches: a few are kept."""
+        training = self
+        for _, passes in groupby(field for field, _ in self.schedule[self.passes_done :]):
+            kept: list[tuple[int, StatsBatch]] = []
+            for _ in passes:
+                sums = training._sum(list(kept) or _keeping(training._work(stats, list), kept))
+                training = training.update(sums)
+                del sums
+                yield training
+
+    def _work(self, stats: Mapping[str, Floats], share: Callable[[Speakers], Speakers]) -> Work:
         field, _ = self.schedule[self.passes_done]
         source = {"voices": self._pooled, "channels": self._session_residuals, "diagonal": self._speaker_residuals}
+        return source[field](_Recordings(stats, self.plan.recordings), share)
+
+    def _sum(self, work: Iterable[tuple[int, StatsBatch]]) -> tuple[Moments, ...]:
         passes = self._next_passes()
         sums = tuple(one.zeros() for one in passes)
-        for number, batch in source[field](_Recordings(stats, self.plan.recordings), share):
+        for number, batch in work:
             passes[number].accumulate(sums[number], batch)
         return sums
 
@@ -127,6 +146,17 @@ class FactorTraining:
         size = batch_size(plan.gaussians, plan.dim, plan.voice_rank)
         for speakers in batched(share(plan.speakers_in(plan.diagonal_list)), size):
             yield 0, jfa.explain([stats.of(positions) for positions in speakers])[1]
+
+
+def _keeping(work: Work, kept: list[tuple[int, StatsBatch]]) -> Work:
+    """Leaves all of the work in `kept` if it is small enough, and otherwise none."""
+    size = 0
+    for item in work:
+        size += item[1].firsts.nbytes
+        kept.append(item)
+        if size > KEPT_BYTES:
+            kept.clear()
+        yield item
 
 
 class _Recordings(Sequence[Floats]):

@@ -1,7 +1,7 @@
 """Joins lists, tables and checkpoints to factor-analysis training."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -12,13 +12,11 @@ from sre.errors import InputError
 from sre.io.fingerprints import table_fingerprint
 from sre.io.lists import read_map
 from sre.io.models import load_model, save_model
-from sre.io.tables import WHOLE, open_table, require_keys
+from sre.io.tables import open_table, require_keys
 from sre.models.factor_plan import FactorPlan, JfaOptions, Passes, TrainingList, plan_ivectors, plan_jfa
 from sre.models.factor_training import FactorTraining
 
 log = logging.getLogger(__name__)
-
-CACHE_BYTES = 384 * 2**20
 
 ChannelLists = Annotated[str, "[<u-utt2spk>:<rank>...]"]
 Checkpoint = Annotated[Path | None, "File that holds the state after each pass; a training resumes from it"]
@@ -70,9 +68,8 @@ class Job:
     def train(self, model_out: Path, checkpoint: Path | None) -> None:
         """Run every pass in this process."""
         built_on = table_fingerprint(self.stats_rspecifier)
-        training = self._resumed(checkpoint) if checkpoint and checkpoint.exists() else FactorTraining(self.plan)
-        for _ in progress(training.schedule[training.passes_done :]):
-            training = training.update(training.accumulate(self.stats, WHOLE.select))
+        start = self._resumed(checkpoint) if checkpoint and checkpoint.exists() else FactorTraining(self.plan)
+        for training in progress(start.remaining_passes(self.stats), len(start.schedule) - start.passes_done):
             if checkpoint and not training.is_done:
                 save_model(checkpoint, training, built_on)
         save_model(model_out, training.result(), built_on)
@@ -102,27 +99,4 @@ def _read_list(name: str, rank: int = 0) -> TrainingList:
 def _open_stats(rspecifier: str, lists: Sequence[TrainingList]) -> Mapping[str, Floats]:
     stats = open_table(rspecifier)
     require_keys(rspecifier, stats, {key for listed in lists for key in listed.utt2spk})
-    return _CachedTable(stats)
-
-
-class _CachedTable(Mapping[str, Floats]):
-    """Keeps the first records that are read. With a small model, reading takes much of a pass."""
-
-    def __init__(self, table: Mapping[str, Floats]) -> None:
-        self.table, self.room = table, CACHE_BYTES
-        self.kept: dict[str, Floats] = {}
-
-    def __len__(self) -> int:
-        return len(self.table)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.table)
-
-    def __getitem__(self, key: str) -> Floats:
-        if key in self.kept:
-            return self.kept[key]
-        record = self.table[key]
-        if record.nbytes <= self.room:
-            self.kept[key] = record
-            self.room -= record.nbytes
-        return record
+    return stats

@@ -56,6 +56,7 @@ class Factors:
         self.kaldi_posteriors = bench.kaldi(
             "gmm-global-get-post", *pruning, self.at / "kaldi.ubm", self.feats, both(self.out / "post")
         )
+        self.kaldi_tables = self.at / "kaldi.ie", self.feats, f"ark,s,cs:{self.out}/post.ark"
         self._costs = {}
 
     def _build(self, at):
@@ -83,8 +84,7 @@ class Factors:
 
     def _calls(self, name):
         """Ours and Kaldi's, with Kaldi's diagnostics and variance statistics switched off."""
-        bench, out = self.bench, self.out
-        tables = self.at / "kaldi.ie", self.feats, f"ark,s,cs:{out}/post.ark"
+        bench, out, tables = self.bench, self.out, self.kaldi_tables
         if name == "extract":
             ours = "sre-extract-vectors", self.at / "extractor.mdl", self.stats, f"ark:{out}/ours.iv"
             peer = "ivector-extract", "--compute-objf-change=false", *tables, f"ark:{out}/kaldi.iv"
@@ -158,6 +158,9 @@ def extraction(bench):
     names, total = "`gmm-global-get-post`, `ivector-extract`", peer and job.kaldi_posteriors + peer
     yield comparison(work, job.our_stats + ours, names, total, 10, check, agreement > 0.95)
     yield comparison("The same from stored statistics", ours, "`ivector-extract`", peer, 20, check, agreement > 0.95)
+    stock = bench.kaldi("ivector-extract", *job.kaldi_tables, "ark:/dev/null")
+    check = "Kaldi also computes a diagnostic, which the rows above switch off"
+    yield comparison("The same", ours, "`ivector-extract` with its default options", stock, 20, check)
 
 
 def em_pass(bench):
