@@ -13,6 +13,6 @@ sizes=auto
 
 stamp=$(dirname -- "$4")/.sizes.stamp
 if stale "$stamp" "$sizes" "$1" "$2"/train_*/utt2spk "$3" -- "$4"; then
-  sre-choose-sizes --print-args=false --sizes="$sizes" -- "$@"
+  sre-choose-sizes --print-args=false --sizes="$sizes" -- "$@" >&2
   finished "$stamp"
 fi

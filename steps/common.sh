@@ -44,7 +44,7 @@ jobs_for() {
 }
 
 # threads: for work that stays in one process. Capped, since on a cluster $nj is far above a node's cores.
-threads() { echo $((nj > 4 ? 4 : nj)); }
+threads() { printf '%s\n' "$nj" 4 "$(OMP_NUM_THREADS='' nproc)" | sort -n | sed -n 1p; }
 
 # launch [--OPTION VALUE]... [JOB=1:N] LOG COMMAND...: run through $cmd. Launchers hand their arguments to a shell,
 # so each is encoded as a word that any launcher passes on untouched. Only | and && keep their meaning.
