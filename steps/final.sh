@@ -33,5 +33,5 @@ make_final_system() {
     alongside steps/fuse.sh --side-info "$timing" "$exp" final_outside "$@" outside
   fi
   steps/fuse.sh --side-info "$timing" "$exp" final "$@"
-  steps/pack_system.sh "$exp" "$exp/final/final.mdl" "$timing/final.mdl"
+  steps/pack_system.sh "$exp" "$exp/final/final.mdl" "$timing/final.mdl" "$@"
 }
