@@ -21,7 +21,8 @@ def spectral_levels(frames: Floats, power: bool) -> Floats:
     if size < 4 or size & (size - 1):
         return np.abs(np.fft.rfft(frames)) ** (1 + power)
     levels = _aligned(size // 2 + 1, -(-count // LANES) * LANES)
-    _levels(frames, *_plan(size), power, *_aligned(2, size * LANES), levels)
+    (roots, places), (x, y) = _plan(size), _aligned(2, size * LANES)
+    _levels(frames, roots, places, power, x, y, levels)
     return levels[:, :count].T
 
 
