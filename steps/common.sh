@@ -17,7 +17,7 @@ all_sets="train dev_enroll dev_test eval_enroll eval_test"
 
 # The comment at the top of a step is its --help.
 # shellcheck disable=SC2034
-help_message=$(sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0")
+help_message=$(sed -n '1d; /^#/!q; /^# shellcheck/q; s/^# \{0,1\}//p' "$0")
 
 log() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
