@@ -67,7 +67,8 @@ class Decoder:
     def blocks(self) -> Iterator[Floats]:
         """[frames, channels] blocks on the int16 scale, as int16 or float32."""
         sound, done = self._sound or self._expand_shorten(), 0
-        while len(block := _read_block(sound, min(BLOCK_FRAMES, (self.frames or UNKNOWN_FRAMES) - done))):
+        # Asking for more than libsndfile expects would make it decode, and drop, the rest of an MP3.
+        while len(block := _read_block(sound, min(BLOCK_FRAMES, (self.frames or sound.frames) - done))):
             done += len(block)
             self._check_limits(done)
             yield block
