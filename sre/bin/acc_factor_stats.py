@@ -16,7 +16,7 @@ from sre.models.factor_training import FactorAccumulator, FactorTraining
 
 @program
 def main(state: Path, stats_rspecifier: str, accumulator_out: Path, *, part: Part = WHOLE) -> None:
-    stored = load_model(state, FactorTraining)
+    stored = load_model(state, FactorTraining, mapped=True)
     stored.check_input(stats_rspecifier)
     stats = open_table(stats_rspecifier)
     require_keys(stats_rspecifier, stats, stored.model.plan.recordings)

@@ -30,7 +30,7 @@ def main(
 ) -> None:
     if len(more) % 3:
         raise InputError("further arguments come in threes: a spk2utt, an rspecifier and a wspecifier")
-    stored = load_model(backend, *BACKENDS)
+    stored = load_model(backend, *BACKENDS, mapped=True)
     words = [spk2utt, input_rspecifier, models_wspecifier, *more]
     for speaker_list, rspecifier, wspecifier in zip(words[::3], words[1::3], words[2::3]):
         stored.check_input(rspecifier)

@@ -17,12 +17,12 @@ from sre.models.factor_training import FactorAccumulator, FactorTraining
 
 @program
 def main(state: Path, state_out: Path, model_out: Path, accumulator: Path, *more_accumulators: Path) -> None:
-    stored = load_model(state, FactorTraining)
+    stored = load_model(state, FactorTraining, mapped=True)
     paths = [accumulator, *more_accumulators]
     missing = set(range(1, len(paths) + 1))
     totals: tuple[Moments, ...] = ()
     for path in paths:
-        share = load_model(path, FactorAccumulator)
+        share = load_model(path, FactorAccumulator, mapped=bool(totals))  # The first is added to.
         if share.built_on != stored.fingerprint:
             raise InputError(f"{path} was accumulated for another pass than {state} is at; accumulate it again")
         if share.model.parts != len(paths) or share.model.part not in missing:

@@ -22,7 +22,8 @@ def main(
     *more: Annotated[str, "[<input-rspecifier> <vectors-wspecifier>]..."],
     part: Part = WHOLE,
 ) -> None:
-    apply_extractor(load_model(extractor, *EXTRACTORS), in_pairs([input_rspecifier, vectors_wspecifier, *more]), part)
+    stored = load_model(extractor, *EXTRACTORS, mapped=True)
+    apply_extractor(stored, in_pairs([input_rspecifier, vectors_wspecifier, *more]), part)
 
 
 if __name__ == "__main__":

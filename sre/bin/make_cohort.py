@@ -37,7 +37,7 @@ def main(
     require_positive(size=size)
     if top < 0 or top == 1:
         raise InputError(f"--top={top}: expected 0, or at least 2")
-    stored = load_model(backend, *(kind for kind in BACKENDS if kind is not GmmUbm))
+    stored = load_model(backend, *(kind for kind in BACKENDS if kind is not GmmUbm), mapped=True)
     stored.check_input(input_rspecifier)
     members = partial(read_members, stored, input_rspecifier, open_table(input_rspecifier), size=size)
     symmetric = method == "s" and isinstance(stored.model, Cosine) and znorm_data is None

@@ -35,7 +35,7 @@ def main(
     route: Annotated[str, f"Score only trials of this kind: any of {', '.join(ROUTES)}, joined with +"] = "all",
     part: Part = WHOLE,
 ) -> None:
-    stored = load_model(backend, *BACKENDS)
+    stored = load_model(backend, *BACKENDS, mapped=True)
     listed = read_trials(trials)
     models, tests = model_sides(enroll_data, listed.models), test_sides(test_data, listed.tests)
     wanted = on_route(route, models.take(listed.model_index), tests.take(listed.test_index))

@@ -9,12 +9,12 @@ from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import numpy as np
 import safetensors
-import safetensors.numpy
 import xxhash
 
 from sre.errors import InputError
 from sre.io.fingerprints import check_fingerprint
-from sre.io.streams import Name, open_file, open_output
+from sre.io.streams import Name, Stream, open_file, open_output
+from sre.io.tensors import bytes_of, read_tensors, write_tensors
 
 Model = TypeVar("Model", covariant=True)
 
@@ -51,7 +51,7 @@ def save_model(path: Name, model: Any, built_on: str) -> str:
     # It comes first because the steps read a file's first bytes to tell whether the model has changed.
     metadata = {_METADATA_KEY: json.dumps({"fingerprint": fingerprint, **record})}
     with open_output(path) as stream:
-        stream.write(safetensors.numpy.save(arrays, metadata))
+        write_tensors(stream, arrays, metadata)
     return fingerprint
 
 
@@ -60,13 +60,17 @@ def read_header(path: Name) -> Header:
         return Header(Path(path), record["model"]["kind"], record["fingerprint"], record["built_on"])
 
 
-def load_model(path: Name, *classes: type[Model]) -> Stored[Model]:
-    """Read a model that is of one of these classes."""
-    with _opened(path) as (file, record):
+def load_model(path: Name, *classes: type[Model], mapped: bool = False) -> Stored[Model]:
+    """Read a model that is of one of these classes.
+
+    A `mapped` one is not copied, and parallel jobs share its memory. That suits a program but not a lasting process,
+    which would see its model change if the file were overwritten in place.
+    """
+    with _opened(path) as (stream, record):
         kind, wanted = record["model"]["kind"], [_kind(option) for option in classes]
         if kind not in wanted:
             raise InputError(f"{path} holds a model of kind {kind}, but {' or '.join(wanted)} is needed here")
-        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        arrays = read_tensors(stream, mapped)
         fingerprint = record.pop("fingerprint")
         if fingerprint != _digest(record, arrays):
             raise ValueError("its checksum is wrong")
@@ -75,14 +79,13 @@ def load_model(path: Name, *classes: type[Model]) -> Stored[Model]:
 
 
 @contextmanager
-def _opened(path: Name) -> Iterator[tuple[Any, dict[str, Any]]]:
-    open_file(path).close()  # For its clear error.
+def _opened(path: Name) -> Iterator[tuple[Stream, dict[str, Any]]]:
     try:
-        with safetensors.safe_open(path, "np") as file:
+        with open_file(path) as stream, safetensors.safe_open(path, "np") as file:
             record = json.loads(file.metadata()[_METADATA_KEY])
             if record["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {record['format_version']}; upgrade sre to read it")
-            yield file, record
+            yield stream, record
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, OSError) as error:
         raise InputError(f"{path} is cut short, damaged or not a model file ({error}); make it again") from None
 
@@ -91,7 +94,7 @@ def _digest(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:
     digest = xxhash.xxh3_128(json.dumps(record, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
+        digest.update(bytes_of(array))
     return digest.hexdigest()
 
 

@@ -22,7 +22,7 @@ BACKENDS: tuple[type[Any], ...] = (Cosine, GmmUbm, Jfa, Plda, Svm)
 
 
 def load_cohort(path: Path, backend: Header) -> Stored[Cohort]:
-    cohort = load_model(path, Cohort)
+    cohort = load_model(path, Cohort, mapped=True)
     if cohort.built_on != backend.fingerprint:
         raise InputError(f"{path} was made with another back end than {backend.path}; make it again")
     return cohort
