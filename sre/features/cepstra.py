@@ -11,6 +11,7 @@ from sre.errors import InputError
 from sre.features.filter_bank import EPSILON, FilterBank, FilterOptions, filter_bank
 from sre.features.framing import FrameOptions, frame_blocks
 from sre.features.linear_prediction import autocorrelate, prediction_cepstra
+from sre.features.spectrum import Spectra
 
 MAX_ORDER = 256
 HTK_ENERGY_RANGE = 5 * np.log(10).item()  # 50 dB
@@ -74,29 +75,43 @@ def compute_cepstra(
 ) -> Floats:
     """Frames x `options.dim` cepstra of samples on the int16 scale. Only root compression looks at `speech`."""
     options.check(analysis)
-    num_frames = options.framing.count(len(samples))
-    # Root compression needs the filter outputs of the whole recording before it can give any cepstra.
-    analyse = _filter_outputs if options.filter_root else _ANALYSES[analysis]
-    width = options.filters.num_mel_bins if options.filter_root else options.num_ceps
-    analysed = np.empty((num_frames, width), np.float32)
-    energies = np.empty(num_frames, np.float32)
-    for rows, frames, frame_energies in frame_blocks(samples, options.framing, options.raw_energy):
-        analysed[rows], energies[rows] = analyse(frames, options), frame_energies
-    cepstra = _root_mfcc(analysed, speech, options) if options.filter_root else analysed
-    cepstra *= _lifter(options)
+    if options.framing.count(len(samples)) == 0:
+        return np.empty((0, options.dim), np.float32)
+    measures, energies = _measure(samples, analysis, options)
+    if analysis == "mfcc":
+        cepstra = _mfcc(measures, speech, options)
+    else:
+        cepstra = _plp(measures, options) if analysis == "plp" else prediction_cepstra(measures, options.num_ceps)
+    cepstra *= _lifter(options)[:, None]
+    if options.use_energy and not options.drop_c0:
+        cepstra[0] = _log_energy(energies, options)
     if options.drop_c0:
-        return np.ascontiguousarray(cepstra[:, 1:])
-    if options.use_energy:
-        cepstra[:, 0] = _log_energy(energies, options)
-    return np.roll(cepstra, -1, axis=1) if options.htk_compat else cepstra
+        cepstra = cepstra[1:]
+    elif options.htk_compat:
+        cepstra = np.roll(cepstra, -1, axis=0)
+    return np.ascontiguousarray(cepstra.T)
 
 
-def _filter_outputs(frames: Floats, options: CepstralOptions) -> Floats:
-    return filter_bank(options.filters, options.framing).apply(frames)
+# From here on a frame is a column.
 
 
-def _dct(compressed: Floats, options: CepstralOptions) -> Floats:
-    return compressed @ dct_basis(compressed.shape[1], options.num_ceps, not options.htk_compat)
+def _measure(samples: Floats, analysis: Analysis, options: CepstralOptions) -> tuple[Floats, Floats]:
+    """Each frame's filter outputs or, for LPCC, its autocorrelation; and its energy."""
+    framing, num_frames = options.framing, options.framing.count(len(samples))
+    energies = np.empty(num_frames, np.float32)
+    if analysis == "lpcc":
+        # Double precision, since band-limited speech makes the equations ill-conditioned.
+        measures = np.empty((options.lpc_order + 1, num_frames))
+    else:
+        bank, spectra = filter_bank(options.filters, framing), Spectra(framing.fft_size, options.filters.use_power)
+        measures = np.empty((len(bank.centres), num_frames), np.float32)
+    for numbers, frames, block_energies in frame_blocks(samples, framing, options.raw_energy):
+        energies[numbers] = block_energies
+        if analysis == "lpcc":
+            autocorrelate(frames[: framing.length], measures, numbers.start)
+        else:
+            bank.apply(spectra(frames), measures, numbers.start)
+    return measures, energies
 
 
 def _raise(values: Floats, exponent: float) -> Floats:
@@ -106,32 +121,22 @@ def _raise(values: Floats, exponent: float) -> Floats:
     return np.exp(values, out=values)
 
 
-def _mfcc(frames: Floats, options: CepstralOptions) -> Floats:
-    return _dct(np.log(_filter_outputs(frames, options)), options)
+def _mfcc(outputs: Floats, speech: Mask | None, options: CepstralOptions) -> Floats:
+    if options.filter_root:
+        # Under a root a channel's gain stays a factor, which no later mean subtraction removes, so divide it out here.
+        weights = speech if speech is not None and speech.any() else np.ones(outputs.shape[1], bool)
+        outputs /= (outputs @ np.divide(weights, weights.sum(), dtype=np.float32))[:, None]
+    compressed = _raise(outputs, options.filter_root) if options.filter_root else np.log(outputs, out=outputs)
+    return dct_basis(len(compressed), options.num_ceps, not options.htk_compat).T @ compressed
 
 
-def _root_mfcc(outputs: Floats, speech: Mask | None, options: CepstralOptions) -> Floats:
-    """Under a root a channel's gain stays a factor, which no later mean subtraction removes, so divide it out here."""
-    weights = np.ones(len(outputs), np.float32) if speech is None or not speech.any() else speech.astype(np.float32)
-    outputs /= (weights / weights.sum()) @ outputs
-    return _dct(_raise(outputs, options.filter_root), options)
-
-
-def _plp(frames: Floats, options: CepstralOptions) -> Floats:
+def _plp(outputs: Floats, options: CepstralOptions) -> Floats:
     bank = filter_bank(options.filters, options.framing)
-    loudness = _raise(bank.apply(frames), options.compress_factor)
     to_lags = _loudness_to_lags(bank, options.compress_factor, options.lpc_order)
-    lags = (to_lags.T @ loudness.T).T  # In column order, as the recursions want them.
-    cepstra = prediction_cepstra(lags, options.num_ceps)
-    cepstra[:, 0] = np.maximum(cepstra[:, 0], 0)  # As Kaldi does.
+    lags = to_lags.T @ _raise(outputs, options.compress_factor)
+    cepstra = prediction_cepstra(lags.astype(np.float64), options.num_ceps)
+    cepstra[0] = np.maximum(cepstra[0], 0)  # As Kaldi does.
     return cepstra
-
-
-def _lpcc(frames: Floats, options: CepstralOptions) -> Floats:
-    return prediction_cepstra(autocorrelate(frames, options.lpc_order), options.num_ceps)
-
-
-_ANALYSES = {"mfcc": _mfcc, "plp": _plp, "lpcc": _lpcc}
 
 
 @cache
@@ -154,6 +159,7 @@ def _loudness_to_lags(bank: FilterBank, exponent: float, order: int) -> Floats:
     return (equal_loudness[:, None] ** exponent * cosines[1:-1]).astype(np.float32)
 
 
+@lru_cache(maxsize=64)
 def _lifter(options: CepstralOptions) -> Floats:
     length = options.cepstral_lifter
     gains = np.ones(options.num_ceps)

@@ -9,7 +9,6 @@ import numpy as np
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.features.framing import FrameOptions
-from sre.features.spectrum import spectral_levels
 from sre.jit import kernel
 
 MAX_FILTERS = 512
@@ -42,15 +41,11 @@ class FilterOptions:
 class FilterBank:
     weights: Floats  # FFT bins x filters
     centres: Floats  # in Hz
-    use_power: bool
     floor: float
 
-    def apply(self, frames: Floats) -> Floats:
-        """The floored output of each filter for windowed, padded frames."""
-        levels = np.ascontiguousarray(spectral_levels(frames, self.use_power).T)
-        outputs = np.empty((len(self.centres), len(frames)), np.float32)
-        _sum_taps(levels, self.weights, np.float32(self.floor), outputs)
-        return outputs.T
+    def apply(self, levels: Floats, outputs: Floats, first: int) -> None:
+        """Put the filters' floored outputs for spectra in columns into `outputs`, from column `first` on."""
+        _sum_taps(levels, self.weights, np.float32(self.floor), outputs, first)
 
 
 @lru_cache(maxsize=64)
@@ -82,7 +77,7 @@ def filter_bank(options: FilterOptions, framing: FrameOptions) -> FilterBank:
             f"some of the {options.num_mel_bins} filters cover no bin of the {framing.fft_size}-point FFT; "
             "lower --num-mel-bins or raise --frame-length"
         )
-    return FilterBank(weights.astype(np.float32), corners[1:-1], options.use_power, max(options.filter_floor, EPSILON))
+    return FilterBank(weights.astype(np.float32), corners[1:-1], max(options.filter_floor, EPSILON))
 
 
 def _warp_vocal_tract(hertz: Floats, low: float, high: float, nyquist: float, options: FilterOptions) -> Floats:
@@ -101,10 +96,10 @@ def _warp_vocal_tract(hertz: Floats, low: float, high: float, nyquist: float, op
 
 
 @kernel(fastmath=True)
-def _sum_taps(levels: Floats, weights: Floats, floor: np.float32, outputs: Floats) -> None:
+def _sum_taps(levels: Floats, weights: Floats, floor: np.float32, outputs: Floats, first: int) -> None:
     """A matrix product that skips the weights that are zero, which is nearly all of them."""
     for number in range(len(outputs)):
-        output = outputs[number]
+        output = outputs[number, first : first + levels.shape[1]]
         for t in range(len(output)):
             output[t] = 0
         for k in range(len(levels)):

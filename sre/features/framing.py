@@ -10,11 +10,12 @@ import xxhash
 
 from sre.arrays import Floats, Ints
 from sre.errors import InputError
+from sre.features.spectrum import LANES, aligned_empty
 from sre.jit import kernel
 
 MAX_RATE = 768_000
 MAX_FRAME_SAMPLES = 1 << 15
-BLOCK_SAMPLES = 1 << 17  # Few enough for the cache, and enough to repay the calls.
+BLOCK_SAMPLES = 1 << 16  # Few enough for the cache, and enough to repay the calls.
 NOISE_SAMPLES = 1 << 16
 
 WindowType = Literal["povey", "hamming", "hanning", "rectangular", "sine", "blackman"]
@@ -82,38 +83,33 @@ class FrameOptions:
 
 
 def frame_blocks(samples: Floats, options: FrameOptions, raw_energy: bool) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Yield (rows, windowed frames padded to the FFT size, their energies). Each block overwrites the one before.
+    """Yield (frame numbers, windowed frames padded to the FFT size, their energies). Each block overwrites the one before.
 
-    The raw energy is taken before pre-emphasis and windowing.
+    A frame is a column, so that whatever is done to each frame is a vector operation on the rows. The columns come in
+    whole multiples of LANES; those past the last frame mean nothing. The raw energy is taken before pre-emphasis and
+    windowing.
     """
     samples = np.require(samples, np.float32, ["C", "W"])
-    num_frames = options.count(len(samples))
+    num_frames, length, shift = options.count(len(samples)), options.length, options.shift
     if num_frames == 0:
         return
     noise, noise_starts = _dither(samples, num_frames, options)
     signal = _reflected(samples, num_frames, options)
-    window = _window(options)
-    block_size = min(num_frames, BLOCK_SAMPLES // options.fft_size)
-    frames = np.zeros((block_size, options.fft_size), np.float32)
-    energies = np.empty(block_size, np.float32)
-    scratch = np.empty(options.length, np.float32)
-    emphasis = np.float32(options.preemphasis_coefficient)
-    for start in range(0, num_frames, block_size):
-        size = min(block_size, num_frames - start)
-        block = frames[:size]
-        _cut_frames(
-            signal[start * options.shift :],
-            options.shift,
-            noise,
-            noise_starts[start:],
-            options.remove_dc_offset,
-            emphasis,
-            window,
-            scratch,
-            block,
-            energies,
-        )
-        yield slice(start, start + size), block, energies[:size] if raw_energy else np.vecdot(block, block)
+    # An odd multiple spreads the rows over the sets of the cache.
+    width = LANES * (min(num_frames // LANES, BLOCK_SAMPLES // (length * LANES)) | 1)
+    # Only dither makes frames differ where they overlap. Without it, each sample is moved into a column just once.
+    period = length if options.dither else min(shift, length)
+    frames, folded = aligned_empty(options.fft_size, width), aligned_empty(period, width + length // period)
+    frames[length:] = 0
+    means, energies = np.empty((2, width), np.float32)
+    shaping = options.remove_dc_offset, np.float32(options.preemphasis_coefficient), _window(options)
+    for start in range(0, num_frames, width):
+        size = min(width, num_frames - start)
+        _fold(signal[start * shift :], shift, noise, noise_starts[start:], folded)
+        _shape(folded, *shaping, means, frames, energies)
+        if not raw_energy:
+            np.einsum("it,it->t", frames, frames, out=energies)
+        yield slice(start, start + size), frames, energies[:size]
 
 
 def _reflected(samples: Floats, num_frames: int, options: FrameOptions) -> Floats:
@@ -153,33 +149,46 @@ def _window(options: FrameOptions) -> Floats:
     return shapes[options.window_type].astype(np.float32)
 
 
+# Indexing slices from zero spares numba's test for negative indices, which would prevent SIMD.
+
+
 @kernel(fastmath=True)
-def _cut_frames(
-    signal: Floats,
-    shift: int,
-    noise: Floats,
-    noise_starts: Ints,
+def _fold(signal: Floats, shift: int, noise: Floats, noise_starts: Ints, folded: Floats) -> None:
+    """Column t gets the dithered samples from the start of frame t on."""
+    for t in range(folded.shape[1]):
+        source, dither = signal[t * shift :], noise[noise_starts[min(t, len(noise_starts) - 1)] :]
+        present = min(len(source), len(folded))
+        for i in range(present):
+            folded[i, t] = source[i] + dither[i]
+        for i in range(present, len(folded)):
+            folded[i, t] = 0
+
+
+@kernel(fastmath=True)
+def _shape(
+    folded: Floats,
     remove_dc: bool,
     emphasis: np.float32,
     window: Floats,
-    scratch: Floats,
+    means: Floats,
     frames: Floats,
     energies: Floats,
 ) -> None:
-    length = len(window)
-    for t in range(len(frames)):
-        # Indexing slices from zero spares numba's test for negative indices, which would prevent SIMD.
-        source, dither, frame = signal[t * shift :], noise[noise_starts[t] :], frames[t]
-        total = np.float32(0)
+    """A frame that is longer than its column of `folded` goes on in the next."""
+    length, width, period = len(window), frames.shape[1], len(folded)
+    for t in range(width):
+        means[t] = energies[t] = 0
+    if remove_dc:
         for i in range(length):
-            scratch[i] = source[i] + dither[i]
-            total += scratch[i]
-        mean = np.float32(total / length if remove_dc else 0)
-        energy = np.float32(0)
-        for i in range(length):
-            scratch[i] -= mean
-            energy += scratch[i] * scratch[i]
-        energies[t] = energy
-        frame[0] = (scratch[0] - emphasis * scratch[0]) * window[0]
-        for i in range(length - 1):
-            frame[i + 1] = (scratch[i + 1] - emphasis * scratch[i]) * window[i + 1]
+            samples = folded[i % period, i // period :]
+            for t in range(width):
+                means[t] += samples[t]
+        for t in range(width):
+            means[t] /= length
+    for i in range(length):
+        j, row, gain = max(i - 1, 0), frames[i], window[i]
+        samples, before = folded[i % period, i // period :], folded[j % period, j // period :]
+        for t in range(width):
+            value = samples[t] - means[t]
+            energies[t] += value * value
+            row[t] = (value - emphasis * (before[t] - means[t])) * gain

@@ -1,4 +1,7 @@
-"""Linear prediction by the autocorrelation method, and its cepstrum."""
+"""Linear prediction by the autocorrelation method, and its cepstrum.
+
+A frame is a column, so that each step of the sums and recursions is a vector operation.
+"""
 
 import numpy as np
 
@@ -7,75 +10,79 @@ from sre.jit import kernel
 
 MAX_REFLECTION = 0.999995  # Keeps the predictor stable, and its error positive, on pure tones.
 MIN_POWER = 1e-20  # Digital silence gets a flat spectrum.
-FRAMES_AT_ONCE = 256
+FRAMES_AT_ONCE = 128
 
 
-def autocorrelate(frames: Floats, order: int) -> Floats:
-    """Lags 0 to `order` of each frame, in double precision: band-limited speech makes the equations ill-conditioned."""
-    padded = np.zeros(frames.shape[1] + order)
-    lags = np.empty((len(frames), order + 1))
-    _autocorrelate(frames, padded, lags)
-    return lags
+def autocorrelate(frames: Floats, lags: Floats, first: int) -> None:
+    """Put the lags of these frames into the columns of `lags` from `first` on."""
+    _autocorrelate(frames, np.zeros(len(frames) + len(lags) + 3), np.empty(len(lags) + 3), lags, first)
 
 
 def prediction_cepstra(lags: Floats, num_ceps: int) -> Floats:
-    """From frames x lags to frames x cepstra. Column 0 is the log of the prediction error."""
-    order = lags.shape[1] - 1
-    cepstra = np.empty((len(lags), num_ceps), np.float32, order="F")
-    # Frames run along the rows of these, so that each step of the recursions is a vector operation.
-    block = np.zeros((order + 1, FRAMES_AT_ONCE))
-    predictor = np.zeros((max(order + 1, num_ceps), FRAMES_AT_ONCE))
-    previous = np.empty_like(predictor)
-    result = np.empty((num_ceps, FRAMES_AT_ONCE))
-    for start in range(0, len(lags), FRAMES_AT_ONCE):
-        rows = lags[start : start + FRAMES_AT_ONCE]
-        block[:, : len(rows)] = rows.T
-        _levinson_cepstra(block, predictor, previous, result)
-        cepstra[start : start + len(rows)] = result[:, : len(rows)].T
-    cepstra[:, 0] = np.log(np.maximum(cepstra[:, 0], MIN_POWER))
+    """Row 0 is the log of the prediction error."""
+    cepstra = np.empty((num_ceps, lags.shape[1]), np.float32)
+    predictor, block = np.zeros((2, max(len(lags), num_ceps), FRAMES_AT_ONCE))
+    _levinson_cepstra(lags, predictor, block, np.empty(FRAMES_AT_ONCE), cepstra)
+    cepstra[0] = np.log(np.maximum(cepstra[0], MIN_POWER))
     return cepstra
 
 
 @kernel(fastmath=True)
-def _autocorrelate(frames: Floats, padded: Floats, lags: Floats) -> None:
-    for t in range(len(frames)):
-        for i in range(frames.shape[1]):
-            padded[i] = frames[t, i]
-        for lag in range(lags.shape[1]):
-            total = 0.0
-            for i in range(frames.shape[1]):
-                total += padded[i] * padded[i + lag]
-            lags[t, lag] = total
+def _autocorrelate(frames: Floats, padded: Floats, sums: Floats, lags: Floats, first: int) -> None:
+    for t in range(min(frames.shape[1], lags.shape[1] - first)):
+        for i in range(len(frames)):
+            padded[i] = frames[i, t]
+        for lag in range(0, len(lags), 4):  # Four at a time share a load.
+            later = padded[lag:]
+            a = b = c = d = 0.0
+            for i in range(len(frames)):
+                a += padded[i] * later[i]
+                b += padded[i] * later[i + 1]
+                c += padded[i] * later[i + 2]
+                d += padded[i] * later[i + 3]
+            sums[lag], sums[lag + 1], sums[lag + 2], sums[lag + 3] = a, b, c, d
+        for lag in range(len(lags)):
+            lags[lag, first + t] = sums[lag]
 
 
-@kernel
-def _levinson_cepstra(lags: Floats, predictor: Floats, previous: Floats, cepstra: Floats) -> None:
+@kernel(fastmath={"contract", "nnan", "nsz"})
+def _levinson_cepstra(lags: Floats, predictor: Floats, block: Floats, total: Floats, cepstra: Floats) -> None:
     """Solve for A(z) = 1 + sum a_i z^-i, then for the cepstrum of 1/A(z). Row 0 of `cepstra` gets the error."""
-    frames = range(lags.shape[1])
-    error = cepstra[0]
-    for t in frames:
-        error[t] = max(lags[0, t], MIN_POWER)
-    for n in range(1, len(lags)):
-        reflection = predictor[n]
+    for first in range(0, lags.shape[1], len(total)):
+        frames = range(min(len(total), lags.shape[1] - first))
+        error, power = block[0], lags[0, first:]
         for t in frames:
-            reflection[t] = lags[n, t]
-        for i in range(1, n):
+            error[t] = max(power[t], MIN_POWER)
+        for n in range(1, len(lags)):
+            lag = lags[n, first:]
             for t in frames:
-                previous[i, t] = predictor[i, t]
+                total[t] = lag[t]
+            for i in range(1, n):
+                row, lag = predictor[i], lags[n - i, first:]
+                for t in frames:
+                    total[t] += row[t] * lag[t]
             for t in frames:
-                reflection[t] += previous[i, t] * lags[n - i, t]
-        for t in frames:
-            reflection[t] = max(-MAX_REFLECTION, min(MAX_REFLECTION, -reflection[t] / error[t]))
-            error[t] *= 1 - reflection[t] * reflection[t]
-        for i in range(1, n):
-            row, mirrored = predictor[i], previous[n - i]
+                total[t] = max(-MAX_REFLECTION, min(MAX_REFLECTION, -total[t] / error[t]))
+                error[t] *= 1 - total[t] * total[t]
+                predictor[n, t] = total[t]
+            for i in range(1, n // 2 + 1):
+                row, mirrored = predictor[i], predictor[n - i]
+                if 2 * i == n:
+                    for t in frames:
+                        row[t] += total[t] * row[t]
+                else:
+                    for t in frames:
+                        row[t], mirrored[t] = row[t] + total[t] * mirrored[t], mirrored[t] + total[t] * row[t]
+        for n in range(1, len(cepstra)):
             for t in frames:
-                row[t] += reflection[t] * mirrored[t]
-    for n in range(1, len(cepstra)):
-        row = cepstra[n]
-        for t in frames:
-            row[t] = -predictor[n, t]
-        for i in range(1, n):
-            weight, earlier = (n - i) / n, cepstra[n - i]
+                total[t] = -predictor[n, t]
+            for i in range(1, n):
+                weight, row, earlier = (n - i) / n, predictor[i], block[n - i]
+                for t in frames:
+                    total[t] -= weight * row[t] * earlier[t]
             for t in frames:
-                row[t] -= weight * predictor[i, t] * earlier[t]
+                block[n, t] = total[t]
+        for n in range(len(cepstra)):
+            result = cepstra[n, first:]
+            for t in frames:
+                result[t] = block[n, t]

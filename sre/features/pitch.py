@@ -7,7 +7,7 @@ import numpy as np
 
 from sre.arrays import Floats, Ints
 from sre.features.framing import FrameOptions, frame_blocks
-from sre.features.spectrum import spectral_levels
+from sre.features.spectrum import Spectra
 from sre.jit import kernel
 
 PITCH_DIM = 3
@@ -43,8 +43,9 @@ def _comb_scores(samples: Floats, framing: FrameOptions) -> Floats:
     """Frames x candidates: the cosine between the compressed spectrum and each comb. There is always a row."""
     combs = _combs(framing)
     scores = np.zeros((max(1, framing.count(len(samples))), len(LOG_PITCHES)), np.float32)
+    magnitudes = Spectra(framing.fft_size, power=False)
     for rows, frames, _ in frame_blocks(samples, framing, raw_energy=True):
-        spectra = np.sqrt(spectral_levels(frames, power=False)[:, : len(combs)])
+        spectra = np.sqrt(magnitudes(frames)[: len(combs), : rows.stop - rows.start]).T
         scores[rows] = spectra @ combs / (np.sqrt(np.einsum("ij,ij->i", spectra, spectra))[:, None] + 1e-9)
     return scores
 
