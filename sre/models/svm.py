@@ -35,16 +35,17 @@ class Svm:
         crosses = np.split(np.concatenate(groups) @ self.background.T, np.cumsum([len(rows) for rows in groups]))
         owners = np.array(self.speakers)
         models = np.zeros((len(groups), len(self.mean) + 1), np.float32)
-        everyone = np.arange(len(self.gram))
+        negatives = np.zeros((len(groups), len(owners)), np.float32)
         for index, (rows, cross) in enumerate(zip(groups, crosses)):
             if len(rows):
                 others = owners != names[index] if names else np.ones(len(owners), bool)
-                costs = self.cost / len(rows), others * self.cost / others.sum()
-                coefficients, bias = smo.solve(self.gram, cross, rows @ rows.T, *costs)
-                weights = np.dot(coefficients[: len(rows)], rows)
-                smo.add_rows(weights, self.background, everyone, coefficients[len(rows) :])
-                weights *= self.scale
-                models[index, :-1], models[index, -1] = weights, bias - weights @ self.mean
+                costs = self.cost / len(rows), others * (self.cost / np.count_nonzero(others))
+                coefficients, models[index, -1] = smo.solve(self.gram, cross, rows @ rows.T, *costs)
+                models[index, :-1] = np.dot(coefficients[: len(rows)].astype(np.float32), rows)
+                negatives[index] = coefficients[len(rows) :]
+        smo.collapse(models, self.background, negatives)
+        models[:, :-1] *= self.scale
+        models[:, -1] -= np.einsum("ij,j->i", models[:, :-1], self.mean, dtype=np.float64)
         return models
 
     def embed(self, tests: Sequence[Floats]) -> Floats:
