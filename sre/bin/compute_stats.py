@@ -13,7 +13,7 @@ from sre.io.models import Stored, load_model
 from sre.io.tables import WHOLE, Part
 from sre.models.gmm import DiagGmm
 from sre.models.soft_gmm import SoftGmm
-from sre.pipeline.apply import apply_extractor, in_pairs
+from sre.pipeline.apply import apply_extractors, in_pairs
 
 
 @program
@@ -28,7 +28,7 @@ def main(
     stored: Stored[Any] = load_model(ubm, DiagGmm, SoftGmm)
     if isinstance(stored.model, DiagGmm):  # Soft posteriors are always exact.
         stored = replace(stored, model=replace(stored.model, exact=exact))
-    apply_extractor(stored, in_pairs([feats_rspecifier, stats_wspecifier, *more]), part)
+    apply_extractors([stored], in_pairs([feats_rspecifier, stats_wspecifier, *more]), part)
 
 
 if __name__ == "__main__":

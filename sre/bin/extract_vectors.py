@@ -5,12 +5,14 @@ speaker factors (a JFA), i-vectors or supervectors; a transform projects vectors
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from sre.cli import program
-from sre.io.models import load_model
+from sre.io.models import Stored, load_model
 from sre.io.tables import WHOLE, Part
-from sre.pipeline.apply import apply_extractor, in_pairs
+from sre.models.gmm import DiagGmm
+from sre.models.soft_gmm import SoftGmm
+from sre.pipeline.apply import apply_extractors, in_pairs
 from sre.pipeline.kinds import EXTRACTORS
 
 
@@ -20,10 +22,12 @@ def main(
     input_rspecifier: str,
     vectors_wspecifier: str,
     *more: Annotated[str, "[<input-rspecifier> <vectors-wspecifier>]..."],
+    ubm: Annotated[Path | None, "Read features, and compute their statistics with this UBM on the way"] = None,
     part: Part = WHOLE,
 ) -> None:
-    stored = load_model(extractor, *EXTRACTORS, mapped=True)
-    apply_extractor(stored, in_pairs([input_rspecifier, vectors_wspecifier, *more]), part)
+    chain: list[Stored[Any]] = [load_model(ubm, DiagGmm, SoftGmm)] if ubm else []
+    chain.append(load_model(extractor, *EXTRACTORS, mapped=True))
+    apply_extractors(chain, in_pairs([input_rspecifier, vectors_wspecifier, *more]), part)
 
 
 if __name__ == "__main__":

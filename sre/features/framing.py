@@ -83,7 +83,7 @@ class FrameOptions:
 
 
 def frame_blocks(samples: Floats, options: FrameOptions, raw_energy: bool) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Yield (frame numbers, windowed frames padded to the FFT size, their energies). Each block overwrites the one before.
+    """Yield (frame numbers, windowed frames padded to the FFT size, their energies). Each block overwrites the last.
 
     A frame is a column, so that whatever is done to each frame is a vector operation on the rows. The columns come in
     whole multiples of LANES; those past the last frame mean nothing. The raw energy is taken before pre-emphasis and

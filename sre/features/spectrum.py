@@ -22,7 +22,7 @@ class Spectra:
     def __init__(self, size: int, power: bool) -> None:
         self.size, self.power = size, power
         self._levels = np.empty((0, 0), np.float32)
-        self._scratch = tuple(aligned_empty(2, size * LANES))
+        self._x, self._y = aligned_empty(2, size * LANES)
 
     def __call__(self, frames: Floats) -> Floats:
         """Bins x frames, for a whole multiple of LANES frames of `size` samples."""
@@ -30,7 +30,7 @@ class Spectra:
             return np.ascontiguousarray(np.abs(np.fft.rfft(frames, axis=0)) ** (1 + self.power))
         if self._levels.shape[1] != frames.shape[1]:
             self._levels = aligned_empty(self.size // 2 + 1, frames.shape[1])
-        _powers(frames, *_plan(self.size), *self._scratch, self._levels)
+        _powers(frames, *_plan(self.size), self._x, self._y, self._levels)
         return self._levels if self.power else np.sqrt(self._levels, out=self._levels)
 
 

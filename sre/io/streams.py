@@ -8,8 +8,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -69,6 +70,25 @@ def open_input(name: Name) -> Iterator[Stream]:
             if offset:
                 stream.seek(offset)
             yield stream
+
+
+class ArchiveInputs:
+    """`open_input` for name after name. The archive of a `file:offset` stays open for the next."""
+
+    def __init__(self) -> None:
+        self._path, self._stack = "", ExitStack()
+        weakref.finalize(self, self._stack.close)
+
+    def open(self, name: str) -> AbstractContextManager[Stream]:
+        path, offset = split_offset(name)
+        if not offset or (path != self._path and (os.path.exists(name) or not os.path.isfile(path))):
+            return open_input(name)
+        if path != self._path:
+            self._path = ""
+            self._stack.close()
+            self._path, self._archive = path, self._stack.enter_context(open_file(path))
+        self._archive.seek(offset)
+        return nullcontext(self._archive)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from sre.io.fingerprints import write_fingerprint
 from sre.io.lists import read_map
 from sre.io.matrices import read_array, read_key, write_array
 from sre.io.specifiers import ReadSpecifier, Span, parse_rspecifier, parse_wspecifier, split_range
-from sre.io.streams import Stream, is_file, open_input, open_output
+from sre.io.streams import ArchiveInputs, Stream, is_file, open_input, open_output
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -105,6 +105,7 @@ def require_keys(rspecifier: str, present: Collection[str], wanted: Collection[s
 class _ScpTable(Mapping[str, Floats]):
     def __init__(self, name: str, entries: dict[str, str]) -> None:
         self.name, self.entries = name, entries
+        self._inputs = ArchiveInputs()
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -119,7 +120,7 @@ class _ScpTable(Mapping[str, Floats]):
         entry = self.entries[key]
         try:
             source, rows, columns = split_range(entry)
-            with open_input(source) as stream:
+            with self._inputs.open(source) as stream:
                 return _cut(read_array(stream), rows, columns)
         except InputError as error:
             raise InputError(f"{self.name}, key {key} ({entry}): {error}") from None
@@ -207,7 +208,7 @@ class TableWriter:
             raise InputError(f"{self.name}, key {key}: the result is not finite; check this key's input")
         self.keys.add(key)
         self._digest.update(f"{key} {array.shape} {self.compress}".encode())
-        self._digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        self._digest.update(np.ascontiguousarray(array).ravel().data)
         if self._ark is None:
             self._write_own_file(key, array)
             return

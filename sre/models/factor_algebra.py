@@ -4,7 +4,7 @@ A symmetric R x R matrix is a row of R(R+1)/2 values in LAPACK's rectangular ful
 one matrix product, and LAPACK factorises and inverts them without unpacking.
 """
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from math import isqrt
 
@@ -39,9 +39,9 @@ def unpack(packed: Floats) -> Floats:
     return scipy.linalg.lapack.stfttr(rank_of(packed), packed)[0]
 
 
-def add_gram(packed: Floats, rows: Floats) -> None:
-    """packed += rows' rows."""
-    scipy.linalg.lapack.ssfrk(rows.shape[1], len(rows), 1.0, rows.T, 1.0, packed, overwrite_c=True)
+def add_gram(packed: Floats, rows: Floats, keep: float = 1) -> None:
+    """packed = keep x packed + rows' rows."""
+    scipy.linalg.lapack.ssfrk(rows.shape[1], len(rows), 1.0, rows.T, keep, packed, overwrite_c=True)
 
 
 def factorise(packed: Floats) -> bool:
@@ -66,7 +66,8 @@ def add_product(total: Floats, left: Floats, right: Floats) -> None:
 
 def one_thread() -> AbstractContextManager[object]:
     """For loops over small matrices, which threads only slow down."""
-    return _thread_pools().limit(limits=1)
+    pools = _thread_pools()
+    return pools.limit(limits=1) if any(pool.num_threads > 1 for pool in pools.lib_controllers) else nullcontext()
 
 
 @cache

@@ -11,6 +11,7 @@ from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError
 from sre.models.factor_stats import check_stats
 from sre.models.factor_subspace import check_table_size
+from sre.models.scatter import lowered
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ class FactorPlan:
 def plan_ivectors(stats: Mapping[str, Floats], listed: TrainingList, passes: Passes) -> FactorPlan:
     recordings, occupancy, dim = _with_speech(stats, [listed])
     count, gaussians = len(recordings), len(occupancy)
-    rank = _lowered(f"T on {listed.name}", listed.rank, count, "recordings", gaussians * dim)
+    rank = _possible_rank(f"T on {listed.name}", listed.rank, count, "recordings", gaussians * dim)
     check_table_size(gaussians, rank)
     everything = np.ones(count, bool)
     return FactorPlan(
@@ -115,14 +116,14 @@ def plan_jfa(
 
     voice_list = members(voices, needed=options.rank_v > 0)
     voice_count = len(np.unique(speakers[voice_list]))
-    voice_rank = _lowered(f"V on {voices.name}", options.rank_v, voice_count, "speakers", gaussians * dim)
+    voice_rank = _possible_rank(f"V on {voices.name}", options.rank_v, voice_count, "speakers", gaussians * dim)
     blocks = []
     for listed in channels:
         # A speaker's only recording shows no channel variation, and each speaker's mean takes up one direction.
         chosen = members(listed) & (sessions[speakers] > 1)
         freedom = np.minimum(np.bincount(speakers[chosen], minlength=len(sessions)), sessions - 1).sum()
         what = "recordings beyond each speaker's first"
-        if rank := _lowered(f"U on {listed.name}", listed.rank, int(freedom), what, gaussians * dim):
+        if rank := _possible_rank(f"U on {listed.name}", listed.rank, int(freedom), what, gaussians * dim):
             blocks.append((chosen, rank))
     channel_ranks = tuple(rank for _, rank in blocks)
     check_table_size(gaussians, voice_rank + sum(channel_ranks))
@@ -173,9 +174,7 @@ def _speaker_numbers(recordings: Sequence[str], lists: Sequence[TrainingList]) -
     return np.array([numbers.setdefault(names[key], len(numbers)) for key in recordings])
 
 
-def _lowered(name: str, rank: int, available: int, what: str, dimensions: int) -> int:
+def _possible_rank(name: str, rank: int, available: int, what: str, dimensions: int) -> int:
     if dimensions < available:
         available, what = dimensions, "supervector dimensions"
-    if rank > available:
-        log.warning("Lowering the rank of %s from %d to %d, the number of %s", name, rank, available, what)
-    return min(rank, available)
+    return lowered(f"the rank of {name}", rank, available, f"the number of {what}")

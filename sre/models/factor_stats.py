@@ -25,14 +25,23 @@ class StatsBatch:
     firsts: Floats  # batch x Gaussians x features, centred and whitened
 
     @classmethod
+    def empty(cls, count: int, shape: tuple[int, ...]) -> "StatsBatch":
+        """For a model whose shape starts with (Gaussians, features)."""
+        return cls(np.empty((count, shape[0]), np.float32), np.empty((count, *shape[:2]), np.float32))
+
+    @classmethod
     def stack(cls, stats: Iterable[Floats], count: int, shape: tuple[int, ...]) -> "StatsBatch":
-        """Gather `count` matrices [N | f] for a model whose shape starts with (Gaussians, features)."""
-        gaussians, dim = shape[:2]
-        batch = cls(np.empty((count, gaussians), np.float32), np.empty((count, gaussians, dim), np.float32))
-        for row, matrix in enumerate(stats):
+        return cls.empty(count, shape).fill(stats)
+
+    def fill(self, stats: Iterable[Floats]) -> "StatsBatch":
+        """Put matrices [N | f] into the first rows, and give those rows."""
+        _, gaussians, dim = self.firsts.shape
+        filled = 0
+        for matrix in stats:
             check_stats(matrix, (gaussians, dim + 1))
-            batch.counts[row], batch.firsts[row] = matrix[:, 0], matrix[:, 1:]
-        return batch
+            self.counts[filled], self.firsts[filled] = matrix[:, 0], matrix[:, 1:]
+            filled += 1
+        return self.take(slice(filled))
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -41,7 +50,7 @@ class StatsBatch:
     def supervectors(self) -> Floats:
         return self.firsts.reshape(len(self), -1)
 
-    def take(self, rows: Ints | Mask) -> "StatsBatch":
+    def take(self, rows: Ints | Mask | slice) -> "StatsBatch":
         return StatsBatch(self.counts[rows], self.firsts[rows])
 
     def remove(self, offsets: Iterable[Floats]) -> None:

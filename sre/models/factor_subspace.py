@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.models import factor_algebra as algebra
-from sre.models.factor_stats import StatsBatch, batch_size, batched
+from sre.models.factor_stats import StatsBatch, batch_size
 
 MAX_TABLE_VALUES = 2**31 - 1  # what 32-bit BLAS can index: 8 GB, rank 1447 with 2048 Gaussians
 
@@ -35,15 +36,18 @@ class Subspace:
     @cached_property
     def _table(self) -> Floats:
         check_table_size(self.gaussians, self.rank)
-        table = algebra.zeros((self.gaussians, algebra.packed_size(self.rank)))
+        table = np.empty((self.gaussians, algebra.packed_size(self.rank)), np.float32)
         with algebra.one_thread():
             for row, block in zip(table, self.loading):
-                algebra.add_gram(row, block)
+                algebra.add_gram(row, block, keep=0)
         return table
 
     def batches(self, stats: Iterable[Floats]) -> Iterator[StatsBatch]:
-        for group in batched(stats, self.batch_size):
-            yield StatsBatch.stack(group, len(group), self.loading.shape)
+        """Each batch overwrites the one before."""
+        remaining = iter(stats)
+        space = StatsBatch.empty(self.batch_size, self.loading.shape)
+        while batch := space.fill(islice(remaining, len(space))):
+            yield batch
 
     def evidence(self, batch: StatsBatch) -> tuple[Floats, Floats]:
         """The packed precisions L = I + W'NW and the projections b = W'f."""

@@ -1,6 +1,6 @@
 """Diagonal Gaussian mixtures and their Baum-Welch statistics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -9,6 +9,7 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError
+from sre.jit import kernel
 from sre.models.gmm_posteriors import MAX_GAUSSIANS, Aligner
 
 MAX_DIM = 1024
@@ -58,15 +59,17 @@ class DiagGmm:
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """For each recording, the C x (1 + F) matrix [N | first-order statistics, centred and divided by sigma]."""
-        statistics = np.empty((len(inputs), self.num_gauss, 1 + self.input_dim), np.float32)
+        return np.array(list(self.stream(inputs)), np.float32).reshape(len(inputs), self.num_gauss, 1 + self.input_dim)
+
+    def stream(self, inputs: Iterable[Floats]) -> Iterator[Floats]:
         gain, shift = self._whitening
-        for frames in inputs:
-            self.check_frames(frames)
         for batch in _batches(inputs):
-            for sums, whitened in zip(self.aligner.moments(inputs[batch], order=1)[0], statistics[batch]):
-                np.multiply(sums, gain, out=whitened)
-                whitened -= sums[:, :1] * shift
-        return statistics
+            for frames in batch:
+                self.check_frames(frames)
+            for sums in self.aligner.moments(batch, order=1)[0]:
+                whitened = np.empty_like(gain)
+                _whiten(sums, gain, shift, whitened)
+                yield whitened
 
     def check_frames(self, frames: Floats) -> None:
         if len(frames) and frames.shape[1:] != (self.input_dim,):
@@ -84,13 +87,23 @@ class DiagGmm:
         return gain.astype(np.float32), shift.astype(np.float32)
 
 
-def _batches(recordings: Sequence[Floats]) -> Iterator[slice]:
-    start = num_frames = 0
-    for end, frames in enumerate(recordings, 1):
-        num_frames += len(frames)
-        if num_frames >= BATCH_FRAMES or end in (start + BATCH_RECORDINGS, len(recordings)):
-            yield slice(start, end)
-            start, num_frames = end, 0
+def _batches(recordings: Iterable[Floats]) -> Iterator[list[Floats]]:
+    batch: list[Floats] = []
+    for frames in recordings:
+        batch.append(frames)
+        if sum(map(len, batch)) >= BATCH_FRAMES or len(batch) == BATCH_RECORDINGS:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+@kernel(fastmath=True)
+def _whiten(sums: Floats, gain: Floats, shift: Floats, whitened: Floats) -> None:
+    for gaussian in range(len(gain)):
+        count = sums[gaussian, 0]
+        for f in range(gain.shape[1]):
+            whitened[gaussian, f] = sums[gaussian, f] * gain[gaussian, f] - count * shift[gaussian, f]
 
 
 def check_size(num_gauss: int, dim: int) -> None:

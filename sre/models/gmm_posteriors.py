@@ -7,7 +7,6 @@ product. A low-rank form of it, over a shortlist, picks the few Gaussians that a
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,9 @@ EXACT_BEAM = 25.0  # what lies further down is lost in float32 anyway
 MIN_GAUSSIANS_TO_SELECT = 128  # in a smaller mixture, selecting costs what it saves
 MAX_GAUSSIANS = 1 << 14  # the kernel keeps an index in the low bits of a float
 
-BLOCK_CELLS = 1 << 16  # log-likelihoods computed at a time: they are scanned while still in the cache
-MIN_BLOCK_FRAMES = 128  # fewer would not repay BLAS for packing the coefficients
+FRAMES_AT_A_TIME = 1 << 15
+BLOCK_CELLS = 1 << 17  # log-likelihoods computed at a time: they are scanned while still in the cache
+MIN_BLOCK_FRAMES = 256  # fewer would not repay BLAS for packing the coefficients
 MAX_DEVIATIONS = 1e6  # frames further out are clipped, so that their squares stay finite in float32
 LANES = 8  # float32 numbers in a vector register, and one-byte flags in a word
 LANE_NUMBERS = 0x0001020304050607  # times a word with one flag set, has the number of that flag in its top byte
@@ -52,57 +52,56 @@ class Aligner:
 
     def scores(self, frames: Floats) -> Floats:
         """ln w N(x) for every frame and Gaussian, up to a constant for each frame."""
-        blocks = self._blocks(self._stacked([frames]), np.arange(len(frames)), self._coefficients)
-        return np.concatenate([scores for _, _, scores in blocks])
+        return self._terms([frames]) @ self._coefficients.T
 
     def moments(self, recordings: Sequence[Floats], order: int) -> tuple[Floats, Floats]:
-        """Posterior-weighted sums of [1, z, z^2] up to `order`, by recording and Gaussian; and ln p(x) by frame."""
-        frames, width = self._stacked(recordings), 1 + order * self.dim
-        owners = np.repeat(np.arange(len(recordings)), [len(recording) for recording in recordings])
+        """Posterior-weighted sums of [1, z, z^2] up to `order`, by recording and Gaussian; and ln p(x) by frame.
+
+        The rows of sums are padded to whole vector registers.
+        """
+        lengths, width = [len(recording) for recording in recordings], 1 + order * self.dim
+        owners, firsts = np.repeat(np.arange(len(recordings)), lengths), np.cumsum([0, *lengths])
         sums = np.zeros((len(recordings), self.num_gauss, round_up(width)), np.float32)
-        log_likelihoods = np.empty(len(frames), np.float32)
-        beam = EXACT_BEAM if self.exact else BEAM
-        model = self._coefficients, _padded(self._shared), beam
-        for group, gaussians in self._groups(frames):
-            size = round_up(len(gaussians))
-            flags = np.zeros(size, np.uint8)
-            scratch: tuple[Any, ...]
-            scratch = flags, flags.view(np.uint64), np.empty(size + 3, np.uint32), np.empty(size, np.float32)
-            if self.selection:
-                blocks = self._blocks(frames, group, self.selection.estimators[gaussians], self.selection.projection)
-            else:
-                blocks = self._blocks(frames, group, self._coefficients)
-            for rows, terms, estimates in blocks:
-                _add_moments(terms, estimates, gaussians, rows, *model, owners, sums, log_likelihoods, *scratch)
-        return sums[:, :, :width], log_likelihoods
+        log_likelihoods = np.empty(len(owners), np.float32)
+        model = self._coefficients, _padded(self._shared), EXACT_BEAM if self.exact else BEAM
+        hits, scores = np.empty(self.num_gauss + LANES + 3, np.uint32), np.empty(self.num_gauss + LANES, np.float32)
+        for start in range(0, len(owners), FRAMES_AT_A_TIME):
+            end = start + FRAMES_AT_A_TIME
+            terms = self._terms([one[max(0, start - at) : max(0, end - at)] for one, at in zip(recordings, firsts)])
+            outputs = owners[start:], sums, log_likelihoods[start:]
+            for rows, gaussians, estimates in self._estimates(terms):
+                flags = np.zeros(round_up(len(gaussians)), np.uint8)
+                _add_moments(terms, estimates, gaussians, rows, *model, *outputs, flags, flags.view("u8"), hits, scores)
+        return sums, log_likelihoods
 
-    def _stacked(self, recordings: Sequence[Floats]) -> Floats:
-        frames = np.empty((sum(map(len, recordings)), self.dim), np.float32)
-        return np.concatenate([recording.reshape(-1, self.dim) for recording in recordings], out=frames)
+    def _terms(self, recordings: Sequence[Floats]) -> Floats:
+        terms = np.empty((sum(map(len, recordings)), self._coefficients.shape[1]), np.float32)
+        done = 0
+        for frames in filter(len, recordings):
+            _expand(np.require(frames, np.float32, ["C", "W"]), self.centre, self.scale, terms[done:])
+            done += len(frames)
+        return terms
 
-    def _groups(self, frames: Floats) -> list[tuple[Ints, Ints]]:
-        """Rows of `frames`, with the Gaussians to try on them."""
-        everything = np.arange(len(frames))
-        if not (self.selection and self.selection.shortlists):
-            return [(everything, np.arange(self.num_gauss))]
-        clusters = np.empty(len(frames), np.uint16)  # numpy sorts short integers in linear time
-        for rows, _, scores in self._blocks(frames, everything, self.selection.clusters, self.selection.projection):
-            clusters[rows] = scores.argmax(axis=1)
-        groups = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters)))
-        return [(rows, gaussians) for rows, gaussians in zip(groups, self.selection.shortlists) if len(rows)]
+    def _estimates(self, terms: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Some rows of `terms` at a time, with the Gaussians to try on them and their estimated log-likelihoods."""
+        selection = self.selection
+        projected = terms[:, : len(selection.projection)] @ selection.projection if selection else terms
+        everyone = selection.estimators if selection else self._coefficients
+        groups: list[tuple[Ints, Ints, Floats]] = [(np.arange(len(terms)), np.arange(self.num_gauss), everyone)]
+        if selection and selection.shortlists:
+            blocks = _blocks(len(terms), len(selection.clusters))
+            best = [(projected[block] @ selection.clusters.T).argmax(axis=1) for block in blocks]
+            clusters = np.concatenate(best).astype(np.uint16)  # numpy sorts short integers in linear time
+            members = np.split(np.argsort(clusters, kind="stable"), np.cumsum(np.bincount(clusters)))
+            groups = list(zip(members, selection.shortlists, selection.listed_estimators))
+        for rows, gaussians, estimators in groups:
+            for block in _blocks(len(rows), len(gaussians)):
+                yield rows[block], gaussians, projected.take(rows[block], axis=0) @ estimators.T
 
-    def _blocks(
-        self, frames: Floats, rows: Ints, coefficients: Floats, projection: Floats | None = None
-    ) -> Iterator[tuple[Ints, Floats, Floats]]:
-        """Some of the rows at a time, with their terms and the products `terms @ projection @ coefficients.T`."""
-        width = self._coefficients.shape[1]
-        num_blocks = max(1, len(rows) // max(MIN_BLOCK_FRAMES, BLOCK_CELLS // max(len(coefficients), width)))
-        for number in range(num_blocks):
-            block = rows[number * len(rows) // num_blocks : (number + 1) * len(rows) // num_blocks]
-            terms = np.zeros((len(block), width), np.float32)
-            _expand(frames, block, self.centre, self.scale, terms)
-            projected = terms if projection is None else terms[:, : len(projection)] @ projection
-            yield block, terms, projected @ coefficients.T
+
+def _blocks(num_frames: int, num_columns: int) -> list[slice]:
+    count = num_frames // max(MIN_BLOCK_FRAMES, BLOCK_CELLS // num_columns) or min(1, num_frames)
+    return [slice(number * num_frames // count, (number + 1) * num_frames // count) for number in range(count)]
 
 
 def _padded(values: Floats) -> Floats:
@@ -121,16 +120,18 @@ def round_up(size: int) -> int:
 
 
 @kernel(fastmath=True)
-def _expand(frames: Floats, rows: Ints, centre: Floats, scale: Floats, terms: Floats) -> None:
-    dim, one, limit = np.uint64(len(centre)), np.uint64(1), np.float32(MAX_DEVIATIONS)
-    for t in range(len(rows)):
-        row = np.uint64(rows[t])
+def _expand(frames: Floats, centre: Floats, scale: Floats, terms: Floats) -> None:
+    dim, limit = len(centre), np.float32(MAX_DEVIATIONS)
+    for t in range(len(frames)):
+        linear, square, padding = terms[t, 1:], terms[t, 1 + dim :], terms[t, 1 + 2 * dim :]
         terms[t, 0] = 1
         for f in range(dim):
-            z = (frames[row, f] - centre[f]) / scale[f]
-            z = limit if z > limit else -limit if z < -limit else z
-            terms[t, one + np.uint64(f)] = z
-            terms[t, one + dim + np.uint64(f)] = z * z
+            z = (frames[t, f] - centre[f]) / scale[f]
+            linear[f] = limit if z > limit else -limit if z < -limit else z
+        for f in range(dim):
+            square[f] = linear[f] * linear[f]
+        for f in range(len(padding)):
+            padding[f] = 0
 
 
 @kernel(fastmath=True)
@@ -151,17 +152,22 @@ def _add_moments(
     scores: Floats,
 ) -> None:
     num_terms, index_bits = terms.shape[1], MAX_GAUSSIANS - 1
+    for t in range(len(rows)):  # On its own, this loop also fetches the scattered rows without waiting for each.
+        row, common = np.uint64(rows[t]), np.float32(0)
+        for f in range(num_terms):
+            common += shared[f] * terms[row, f]
+        log_likelihoods[row] = common
     for t in range(len(rows)):
+        row = np.uint64(rows[t])
         # LLVM vectorises a maximum only of integers, and positive floats sort like their bits. The low bits give way
         # to the index: a leader that is not quite the best only lets a few more Gaussians through.
         top = np.int32(0)
         for column in range(estimates.shape[1]):
             top = max(top, np.int32(np.float32(estimates[t, column]).view(np.int32) & ~index_bits | column))
         leader = np.uint64(top & index_bits)
-        gaussian, best, common = np.uint64(gaussians[leader]), np.float32(0), np.float32(0)
+        gaussian, best = np.uint64(gaussians[leader]), np.float32(0)
         for f in range(num_terms):
-            best += coefficients[gaussian, f] * terms[t, f]
-            common += shared[f] * terms[t, f]
+            best += coefficients[gaussian, f] * terms[row, f]
         threshold = best - np.float32(beam)
         for column in range(estimates.shape[1]):
             flags[column] = estimates[t, column] >= threshold
@@ -188,10 +194,10 @@ def _add_moments(
             first, second, third, fourth = hits[i], hits[i + 1], hits[i + 2], hits[i + 3]
             a = b = c = d = np.float32(0)
             for f in range(num_terms):
-                a += coefficients[first, f] * terms[t, f]
-                b += coefficients[second, f] * terms[t, f]
-                c += coefficients[third, f] * terms[t, f]
-                d += coefficients[fourth, f] * terms[t, f]
+                a += coefficients[first, f] * terms[row, f]
+                b += coefficients[second, f] * terms[row, f]
+                c += coefficients[third, f] * terms[row, f]
+                d += coefficients[fourth, f] * terms[row, f]
             scores[i], scores[i + 1], scores[i + 2], scores[i + 3] = a, b, c, d
         best = scores[0]
         for i in range(num_hits):
@@ -206,9 +212,9 @@ def _add_moments(
         for i in range(num_kept):
             scores[i] = math.exp(scores[i])
             total += scores[i]
-        log_likelihoods[rows[t]] = common + best + math.log(total)
-        owner = np.uint64(owners[rows[t]])
+        log_likelihoods[row] += best + math.log(total)
+        owner = np.uint64(owners[row])
         for i in range(num_kept):
             gaussian, posterior = np.uint64(hits[i]), scores[i] / total
             for f in range(sums.shape[2]):
-                sums[owner, gaussian, f] += posterior * terms[t, f]
+                sums[owner, gaussian, f] += posterior * terms[row, f]

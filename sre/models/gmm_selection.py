@@ -4,6 +4,7 @@ All of it follows from the mixture alone, so it needs no data and is not stored,
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,6 +37,10 @@ class Selection:
     estimators: Floats
     clusters: Floats
     shortlists: list[Ints]
+
+    @cached_property
+    def listed_estimators(self) -> list[Floats]:
+        return [self.estimators[gaussians] for gaussians in self.shortlists]
 
 
 def coefficients_of(weights: Floats, means: Floats, variances: Floats) -> Floats:

@@ -47,14 +47,14 @@ class GmmAccumulator:
 
 def accumulate(gmm: DiagGmm, recordings: Iterable[Floats], num_threads: int = 1) -> GmmAccumulator:
     """The E-step over a stream of recordings."""
-    aligner = gmm.aligner
+    aligner, width = gmm.aligner, 1 + 2 * gmm.input_dim
 
     def accumulate_chunk(frames: Floats) -> GmmAccumulator:
         gmm.check_frames(frames)
         sums, log_likelihoods = aligner.moments([frames], order=2)
-        return GmmAccumulator(sums[0], float(log_likelihoods.sum(dtype=np.float64)), len(frames))
+        return GmmAccumulator(sums[0, :, :width], float(log_likelihoods.sum(dtype=np.float64)), len(frames))
 
-    total = GmmAccumulator(np.zeros((gmm.num_gauss, 1 + 2 * gmm.input_dim)), 0.0, 0)
+    total = GmmAccumulator(np.zeros((gmm.num_gauss, width)), 0.0, 0)
     chunk_frames = int(np.clip(CHUNK_FRAMES_PER_GAUSS * gmm.num_gauss, *CHUNK_FRAMES_RANGE))
     running: deque[Future[GmmAccumulator]] = deque()
     with ThreadPoolExecutor(num_threads) as threads:

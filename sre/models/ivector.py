@@ -1,8 +1,9 @@
 """The i-vector extractor: factor analysis with every recording as a speaker of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -27,5 +28,7 @@ class IvectorExtractor:
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """The i-vector of each recording's statistics."""
-        none = np.empty((0, self._subspace.rank), np.float32)
-        return np.concatenate([none, *map(self._subspace.means, self._subspace.batches(inputs))])
+        return np.array(list(self.stream(inputs)), np.float32).reshape(len(inputs), self._subspace.rank)
+
+    def stream(self, inputs: Iterable[Floats]) -> Iterator[Floats]:
+        return chain.from_iterable(map(self._subspace.means, self._subspace.batches(inputs)))

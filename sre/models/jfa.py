@@ -50,14 +50,19 @@ class Jfa:
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """The speaker factors y of each recording, estimated jointly with its channel factors."""
+        return np.array(list(self.stream(inputs)), np.float32).reshape(len(inputs), self._voices.rank)
+
+    def stream(self, inputs: Iterable[Floats]) -> Iterator[Floats]:
         if not self._voices.rank:
             raise InputError("this JFA has no V, so no speaker factors; train it with --rank-v above 0")
-        return self._speaker_factors([[stats] for stats in inputs])
+        for batch in self._joint.batches(inputs):
+            yield from self._joint.means(batch)[:, self._channels.rank :]
 
     def enroll(self, speakers: Sequence[Sequence[Floats]]) -> Floats:
         """A row for each speaker: y, or with D the whole offset V y + D z."""
         if self.diagonal is None:
-            return self._speaker_factors(speakers)
+            voices = [voice for voice, _ in self._posteriors(speakers)]
+            return np.array(voices, np.float32).reshape(len(speakers), self._voices.rank)
         rows: list[Floats] = [np.empty((0, self._row_dim), np.float32)]
         for group in batched(speakers, self._joint.batch_size):
             offsets, residuals = self.explain(group)
@@ -94,10 +99,6 @@ class Jfa:
         offsets = self._voices.offsets(np.stack(voices))
         residuals.remove(offsets)
         return offsets, residuals
-
-    def _speaker_factors(self, speakers: Sequence[Sequence[Floats]]) -> Floats:
-        rows = [voice for voice, _ in self._posteriors(speakers)]
-        return np.array(rows, np.float32).reshape(len(speakers), self._voices.rank)
 
     def _posteriors(self, speakers: Sequence[Sequence[Floats]]) -> Iterator[tuple[Floats, list[Floats]]]:
         """Each speaker's y and the x of each of its recordings."""

@@ -1,7 +1,7 @@
 """The two shapes that a subsystem's models take. An input of all zeros means "no speech", and gives zeros."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
 from sre.arrays import Floats
 
@@ -15,6 +15,14 @@ class Extractor(Protocol):
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """One result for each input, stacked."""
+
+
+@runtime_checkable
+class Streaming(Protocol):
+    """An extractor that is faster in batches of its own choice."""
+
+    def stream(self, inputs: Iterable[Floats]) -> Iterator[Floats]:
+        """The results of `extract`, one by one."""
 
 
 class Backend(Protocol):

@@ -86,9 +86,9 @@ def diagonalise(within: Floats, between: Floats) -> tuple[Floats, Floats]:
     return np.maximum(variances, 0), white @ rotation
 
 
-def lowered(what: str, asked: int, possible: int) -> int:
+def lowered(what: str, asked: int, possible: int, reason: str = "all that the training data allows") -> int:
     if asked > possible:
-        log.warning("Lowering %s from %d to %d, all that the training data allows", what, asked, possible)
+        log.warning("Lowering %s from %d to %d, %s", what, asked, possible, reason)
     return min(asked, possible)
 
 

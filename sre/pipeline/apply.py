@@ -1,7 +1,9 @@
 """Run a stored model over tables, in batches of bounded size."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from sre.arrays import Floats
@@ -9,13 +11,13 @@ from sre.cli import progress
 from sre.errors import InputError
 from sre.io.models import Stored
 from sre.io.tables import WHOLE, Part, TableWriter, read_table
-from sre.models.protocols import Extractor
+from sre.models.protocols import Extractor, Streaming
 
 log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 BATCH_BYTES = 1 << 26
-BATCH_RECORDS = 256
+BATCH_RECORDS = 512
 
 
 def batches(
@@ -52,10 +54,10 @@ def checked(stored: Stored[Any], rspecifier: str, key: str, array: Floats) -> Fl
     return array
 
 
-def read_inputs(stored: Stored[Any], rspecifier: str, part: Part = WHOLE) -> Iterator[tuple[str, Floats]]:
-    """A table that the model is to read, with its fingerprint and its shapes checked."""
-    stored.check_input(rspecifier)
-    return ((key, checked(stored, rspecifier, key, array)) for key, array in read_table(rspecifier, part))
+def _all_checked(
+    stored: Stored[Any], rspecifier: str, records: Iterable[tuple[str, Floats]]
+) -> Iterator[tuple[str, Floats]]:
+    return ((key, checked(stored, rspecifier, key, array)) for key, array in records)
 
 
 def in_pairs(specifiers: Sequence[str]) -> list[tuple[str, str]]:
@@ -64,12 +66,38 @@ def in_pairs(specifiers: Sequence[str]) -> list[tuple[str, str]]:
     return list(zip(specifiers[::2], specifiers[1::2]))
 
 
-def apply_extractor(stored: Stored[Extractor], specifier_pairs: Iterable[tuple[str, str]], part: Part = WHOLE) -> None:
+def extracted(model: Extractor, records: Iterable[tuple[str, Floats]]) -> Iterator[tuple[str, Floats]]:
+    """Each record's key with the model's result."""
+    if not isinstance(model, Streaming):
+        for keys, arrays in batches(records):
+            yield from zip(keys, model.extract(arrays), strict=True)
+        return
+    waiting: deque[str] = deque()
+
+    def inputs() -> Iterator[Floats]:
+        for key, array in records:
+            waiting.append(key)
+            yield array
+
+    for result in model.stream(inputs()):
+        yield waiting.popleft(), result
+
+
+def apply_extractors(
+    chain: Sequence[Stored[Extractor]], specifier_pairs: Iterable[tuple[str, str]], part: Part = WHOLE
+) -> None:
+    """Each model reads what the one before it gives."""
+    for earlier, later in pairwise(chain):
+        if later.built_on and later.built_on != earlier.fingerprint:
+            raise InputError(f"{later.path} was not trained on the output of {earlier.path}; give the model that was")
     for rspecifier, wspecifier in specifier_pairs:
-        with TableWriter(wspecifier, stored.fingerprint) as writer:
-            for keys, inputs in batches(progress(read_inputs(stored, rspecifier, part))):
-                for key, result in zip(keys, stored.model.extract(inputs), strict=True):
-                    writer.write(key, result)
+        chain[0].check_input(rspecifier)
+        records = progress(read_table(rspecifier, part))
+        for stored in chain:
+            records = extracted(stored.model, _all_checked(stored, rspecifier, records))
+        with TableWriter(wspecifier, chain[-1].fingerprint) as writer:
+            for key, result in records:
+                writer.write(key, result)
             if not writer.keys and part.number == 1:
                 raise InputError(f"{rspecifier} is empty; check the stage that made it")
         log.info("Done %d recordings of %s", len(writer.keys), rspecifier)
