@@ -1,7 +1,8 @@
 """One Kaldi matrix or vector, binary or text.
 
 This is the only module that imports kaldiio. Left to itself, kaldiio unpickles records and accepts short reads, so
-it is handed only matrix and vector records, through a stream that checks every read.
+it is handed only matrix and vector records, through a stream that checks every read. Its coding of compressed
+features is slow, so that is done in compression.py.
 """
 
 import os
@@ -14,6 +15,7 @@ from kaldiio import matio
 
 from sre.arrays import Floats
 from sre.errors import InputError
+from sre.io import compression
 from sre.io.streams import Stream
 
 MAX_RECORD_BYTES = 1 << 31  # Ten hours of 108-dimensional features.
@@ -57,6 +59,8 @@ def write_array(stream: Any, array: Floats, text: bool = False, compress: bool =
     array = _kaldi_shape(array if array.dtype == np.float64 else array.astype(np.float32, copy=False))
     if text:
         stream.write(_as_text(array).encode())
+    elif compress and array.ndim == 2 and array.size and len(array) >= compression.MIN_ROWS:
+        stream.write(_BINARY_MARK + b"CM " + compression.compress(array))
     else:
         compressible = compress and array.ndim == 2 and array.size > 0
         matio.write_array(stream, array, compression_method=_AUTOMATIC_COMPRESSION if compressible else None)
@@ -99,7 +103,10 @@ def _read_binary(stream: Stream) -> Floats:
         raise InputError(f"the record is not a float matrix or vector (it starts {head[2:]!r})")
     try:
         with np.errstate(all="ignore"):
-            array = matio.read_matrix_or_vector(_ExactReads(head, stream))
+            if head[2:] == b"CM ":
+                array = compression.decompress(_ExactReads(b"", stream).read)
+            else:
+                array = matio.read_matrix_or_vector(_ExactReads(head, stream))
     except (AssertionError, ValueError, struct.error):
         raise InputError("the record's header is damaged; make the table again") from None
     return np.ascontiguousarray(array, np.float64 if head[2:3] == b"D" else np.float32)

@@ -69,6 +69,30 @@ def test_kaldi_reads_our_compressed_and_empty_matrices(run):
     assert_same(kaldi_reads("ark:small.ark"), TABLE | {"silent": np.zeros((0, 0), "f4")}, atol=0.05)
 
 
+@given(st.integers(9, 200), st.integers(1, 9), st.sampled_from([0, 1e-3, 1, 300]), st.sampled_from([0, -20]))
+def test_compression_is_as_faithful_as_kaldis(rows, columns, spread, offset):
+    matrix = (offset + spread * np.random.default_rng(rows).standard_normal((rows, columns)) ** 3).astype("f4")
+    matrix[:, 0] = matrix[:, 0].round()
+    write("ark:ours.ark", {"a": matrix}, compress=True)
+    with kaldi.CompressedMatrixWriter("ark:theirs.ark") as writer:
+        writer.write("a", matrix, kaldi.CompressionMethod.kSpeechFeature)
+    ours, theirs = (kaldi_reads(f"ark:{name}.ark")["a"] for name in ("ours", "theirs"))
+    rounding = 1e-6 * max(1, np.abs(matrix).max())
+    assert os.path.getsize("ours.ark") == os.path.getsize("theirs.ark")
+    assert (np.abs(ours - matrix) <= np.abs(theirs - matrix) + 2 * np.ptp(matrix) / 65535 + rounding).all()
+    assert_same(read_table("ark:ours.ark"), {"a": ours}, atol=rounding)
+
+
+def test_an_index_may_move_between_archives_files_and_commands(tmp_path):
+    write("ark,scp:one.ark,one.scp")
+    write("ark,scp:two.ark,two.scp", {key: -matrix for key, matrix in TABLE.items()})
+    one, two = (dict(map(str.split, (tmp_path / f"{name}.scp").read_text().splitlines())) for name in ("one", "two"))
+    entries = [one["c"], one["a"], two["a"], "tail -c +3 one.ark |", two["c"], one["b"]]
+    (tmp_path / "mixed.scp").write_text("".join(f"k{number} {entry}\n" for number, entry in enumerate(entries)))
+    expected = [TABLE["c"], TABLE["a"], -TABLE["a"], TABLE["a"], -TABLE["c"], TABLE["b"]]
+    assert_same(read_table("scp:mixed.scp"), {f"k{number}": matrix for number, matrix in enumerate(expected)})
+
+
 def test_text_vectors_as_kaldi_writes_them(tmp_path):
     (tmp_path / "v").write_bytes(b"\xef\xbb\xbfa  [ 0 0.5 1.5 ]\r\n\r\nb\t[ 1e-05 2 ]\nc [ 0 1 1 ]")
     expected = {"a": [0, 0.5, 1.5], "b": [1e-5, 2], "c": [0, 1, 1]}
