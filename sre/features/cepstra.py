@@ -1,8 +1,9 @@
 """Static cepstra: MFCC, PLP and LPCC."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ HTK_ENERGY_RANGE = 5 * np.log(10).item()  # 50 dB
 HTK_ENERGY_SCALE = 0.1
 
 Analysis = Literal["mfcc", "plp", "lpcc"]
+Measure = FilterOptions | int  # The outputs of these filters, or the autocorrelation up to this lag.
 
 
 @dataclass(frozen=True)
@@ -70,63 +72,97 @@ class CepstralOptions:
             )
 
 
+class Request(NamedTuple):
+    analysis: Analysis
+    options: CepstralOptions
+    speech: Mask | None = None  # Only root compression looks at it.
+
+    @property
+    def framed(self) -> tuple[FrameOptions, bool]:
+        return self.options.framing, self.options.raw_energy
+
+    @property
+    def measure(self) -> Measure:
+        return self.options.lpc_order if self.analysis == "lpcc" else self.options.filters
+
+
 def compute_cepstra(
     samples: Floats, analysis: Analysis, options: CepstralOptions, speech: Mask | None = None
 ) -> Floats:
-    """Frames x `options.dim` cepstra of samples on the int16 scale. Only root compression looks at `speech`."""
-    options.check(analysis)
-    if options.framing.count(len(samples)) == 0:
-        return np.empty((0, options.dim), np.float32)
-    measures, energies = _measure(samples, analysis, options)
-    if analysis == "mfcc":
-        cepstra = _mfcc(measures, speech, options)
-    else:
-        cepstra = _plp(measures, options) if analysis == "plp" else prediction_cepstra(measures, options.num_ceps)
-    cepstra *= _lifter(options)[:, None]
-    if options.use_energy and not options.drop_c0:
-        cepstra[0] = _log_energy(energies, options)
-    if options.drop_c0:
-        cepstra = cepstra[1:]
-    elif options.htk_compat:
-        cepstra = np.roll(cepstra, -1, axis=0)
-    return np.ascontiguousarray(cepstra.T)
+    """Frames x `options.dim` cepstra of samples on the int16 scale."""
+    return compute_together(samples, [Request(analysis, options, speech)])[0]
+
+
+def compute_together(samples: Floats, requests: Sequence[Request]) -> list[Floats]:
+    """The cepstra of each request. Frames, spectra and filter outputs that several need are computed once."""
+    for request in requests:
+        request.options.check(request.analysis)
+    results: dict[int, Floats] = {}
+    for framed in {request.framed for request in requests}:
+        alike = {number: request for number, request in enumerate(requests) if request.framed == framed}
+        measures, energies = _measure(samples, *framed, {request.measure for request in alike.values()})
+        results |= {number: _finish(measures[one.measure], energies, one) for number, one in alike.items()}
+    return [results[number] for number in range(len(requests))]
 
 
 # From here on a frame is a column.
 
 
-def _measure(samples: Floats, analysis: Analysis, options: CepstralOptions) -> tuple[Floats, Floats]:
-    """Each frame's filter outputs or, for LPCC, its autocorrelation; and its energy."""
-    framing, num_frames = options.framing, options.framing.count(len(samples))
+def _measure(
+    samples: Floats, framing: FrameOptions, raw_energy: bool, wanted: Collection[Measure]
+) -> tuple[dict[Measure, Floats], Floats]:
+    """These measures of each frame, and its energy."""
+    num_frames = framing.count(len(samples))
     energies = np.empty(num_frames, np.float32)
-    if analysis == "lpcc":
-        # Double precision, since band-limited speech makes the equations ill-conditioned.
-        measures = np.empty((options.lpc_order + 1, num_frames))
-    else:
-        bank, spectra = filter_bank(options.filters, framing), Spectra(framing.fft_size, options.filters.use_power)
-        measures = np.empty((len(bank.centres), num_frames), np.float32)
-    for numbers, frames, block_energies in frame_blocks(samples, framing, options.raw_energy):
+    # Lags are in double precision, since band-limited speech makes the equations ill-conditioned.
+    lags: dict[Measure, Floats] = {last: np.empty((last + 1, num_frames)) for last in wanted if isinstance(last, int)}
+    outputs: dict[Measure, Floats] = {}
+    banks: dict[bool, list[tuple[FilterBank, Floats]]] = {}
+    for filters in wanted:
+        if isinstance(filters, FilterOptions):
+            outputs[filters] = np.empty((filters.num_mel_bins, num_frames), np.float32)
+            banks.setdefault(filters.use_power, []).append((filter_bank(filters, framing), outputs[filters]))
+    spectra = {power: Spectra(framing.fft_size, power) for power in banks}
+    for numbers, frames, block_energies in frame_blocks(samples, framing, raw_energy):
         energies[numbers] = block_energies
-        if analysis == "lpcc":
-            autocorrelate(frames[: framing.length], measures, numbers.start)
-        else:
-            bank.apply(spectra(frames), measures, numbers.start)
-    return measures, energies
+        for columns in lags.values():
+            autocorrelate(frames[: framing.length], columns, numbers.start)
+        for power, listed in banks.items():
+            levels = spectra[power](frames)
+            for bank, columns in listed:
+                bank.apply(levels, columns, numbers.start)
+    return outputs | lags, energies
+
+
+def _finish(measure: Floats, energies: Floats, request: Request) -> Floats:
+    analysis, options, speech = request
+    if len(energies) == 0:
+        return np.empty((0, options.dim), np.float32)
+    if analysis == "mfcc":
+        cepstra = _mfcc(measure, speech, options)
+    else:
+        cepstra = _plp(measure, options) if analysis == "plp" else prediction_cepstra(measure, options.num_ceps)
+    cepstra *= _lifter(options)[:, None]
+    if options.drop_c0:
+        return np.ascontiguousarray(cepstra[1:].T)
+    if options.use_energy:
+        cepstra[0] = _log_energy(energies, options)
+    return np.ascontiguousarray((np.roll(cepstra, -1, axis=0) if options.htk_compat else cepstra).T)
 
 
 def _raise(values: Floats, exponent: float) -> Floats:
-    """In place. numpy has SIMD code for exp and log, but not for powers."""
-    np.log(values, out=values)
-    values *= exponent
-    return np.exp(values, out=values)
+    """numpy has SIMD code for exp and log, but not for powers."""
+    logs = np.log(values)
+    logs *= exponent
+    return np.exp(logs, out=logs)
 
 
 def _mfcc(outputs: Floats, speech: Mask | None, options: CepstralOptions) -> Floats:
     if options.filter_root:
         # Under a root a channel's gain stays a factor, which no later mean subtraction removes, so divide it out here.
         weights = speech if speech is not None and speech.any() else np.ones(outputs.shape[1], bool)
-        outputs /= (outputs @ np.divide(weights, weights.sum(), dtype=np.float32))[:, None]
-    compressed = _raise(outputs, options.filter_root) if options.filter_root else np.log(outputs, out=outputs)
+        outputs = outputs / (outputs @ np.divide(weights, weights.sum(), dtype=np.float32))[:, None]
+    compressed = _raise(outputs, options.filter_root) if options.filter_root else np.log(outputs)
     return dct_basis(len(compressed), options.num_ceps, not options.htk_compat).T @ compressed
 
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from sre.arrays import Floats, Mask
 from sre.errors import InputError
-from sre.features.cepstra import compute_cepstra
+from sre.features.cepstra import Request, compute_together
 from sre.features.chain import FeatureOptions, finish_features
 from sre.features.pitch import pitch_features
 from sre.io.models import load_model, save_model
-from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
+from sre.vad import EnergyGmms, SpeechDetector, VadOptions, flags_at, normalise_level
 from sre.vad.level import RATE
 
 NO_VAD = VadOptions(vad="none")
@@ -67,23 +67,19 @@ def extract_features(
 ) -> list[Floats]:
     """Each front end's speech frames, for samples at 8 kHz on the int16 scale. `other` is the other side, if any."""
     samples = normalise_level(samples)
+    detector = SpeechDetector(samples, other, channel)
     decisions: dict[Hashable, Mask] = {}
-    cepstra: dict[Hashable, Floats] = {}
-    pitch_for = cache(partial(pitch_features, samples))
-    results = []
-    for front_end in front_ends:
-        vad, features = front_end.vad, front_end.features
-        key = vad.deciding(channel), front_end.gmms_fingerprint
+    requests = {}
+    for number, front_end in enumerate(front_ends):
+        key = front_end.vad.deciding(channel), front_end.gmms_fingerprint
         if key not in decisions:
-            decisions[key] = detect_speech(samples, other, channel, vad, front_end.gmms)
-        flags = decisions[key]
-        if not flags.any():
-            results.append(np.empty((0, front_end.dim), np.float32))
-            continue
-        framing = features.cepstra.framing
-        speech = flags_at(flags, framing.centres(framing.count(len(samples))))
-        static = features.analysis, features.cepstra, key if features.cepstra.filter_root else None
-        if static not in cepstra:
-            cepstra[static] = compute_cepstra(samples, features.analysis, features.cepstra, speech)
-        results.append(finish_features(cepstra[static], pitch_for, speech, features))
+            decisions[key] = detector.detect(front_end.vad, front_end.gmms)
+        if decisions[key].any():
+            analysis, options = front_end.features.analysis, front_end.features.cepstra
+            centres = options.framing.centres(options.framing.count(len(samples)))
+            requests[number] = Request(analysis, options, flags_at(decisions[key], centres))
+    pitch_for = cache(partial(pitch_features, samples))
+    results: list[Floats] = [np.empty((0, front_end.dim), np.float32) for front_end in front_ends]
+    for (number, request), cepstra in zip(requests.items(), compute_together(samples, list(requests.values()))):
+        results[number] = finish_features(cepstra, pitch_for, request.speech, front_ends[number].features)
     return results

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Literal
 
 import numpy as np
@@ -60,29 +61,44 @@ class VadOptions:
         return detector, settings.get(detector)
 
 
+class SpeechDetector:
+    """Runs detectors on level-normalised 8 kHz samples. `other` is the other side, at any level."""
+
+    def __init__(self, samples: Floats, other: Floats | None, channel: str) -> None:
+        self.samples, self.other, self.channel = samples, other, channel
+        self._powers = frame_powers(samples)
+
+    @cached_property
+    def _is_steady(self) -> bool:
+        return is_steady(self.samples)
+
+    def detect(self, options: VadOptions, gmms: EnergyGmms | None = None) -> Mask:
+        """One flag per whole 10 ms."""
+        detector, powers = options.detector_for(self.channel), self._powers
+        if is_silent(powers):
+            return np.zeros(len(powers), bool)
+        if detector == "none":
+            return np.ones(len(powers), bool)
+        if self._is_steady:
+            return np.zeros(len(powers), bool)
+        if detector == "energy":
+            return energy_flags(powers, options.vad_energy_share)
+        if detector == "gmm":
+            if gmms is None:
+                raise InputError("the gmm detector needs a model; train one with sre-train-vad")
+            return gmms.log_ratios(frame_decibels(powers)) > options.vad_gmm_threshold
+        if detector == "subtraction":
+            flags = subtraction_flags(self.samples, options.vad_noise_weight)
+            if self.channel == "interview" and self.other is not None and options.crosstalk != "none":
+                flags &= ~_crosstalk(powers, self.other, options)
+            return flags
+        return np.repeat((amr1_flags if detector == "amr1" else amr2_flags)(self.samples), 2)[: len(powers)]
+
+
 def detect_speech(
     samples: Floats, other: Floats | None, channel: str, options: VadOptions, gmms: EnergyGmms | None = None
 ) -> Mask:
-    """One flag per whole 10 ms of level-normalised 8 kHz samples. `other` is the other side, at any level."""
-    detector, powers = options.detector_for(channel), frame_powers(samples)
-    if is_silent(powers):
-        return np.zeros(len(powers), bool)
-    if detector == "none":
-        return np.ones(len(powers), bool)
-    if is_steady(samples):
-        return np.zeros(len(powers), bool)
-    if detector == "energy":
-        return energy_flags(powers, options.vad_energy_share)
-    if detector == "gmm":
-        if gmms is None:
-            raise InputError("the gmm detector needs a model; train one with sre-train-vad")
-        return gmms.log_ratios(frame_decibels(powers)) > options.vad_gmm_threshold
-    if detector == "subtraction":
-        flags = subtraction_flags(samples, options.vad_noise_weight)
-        if channel == "interview" and other is not None and options.crosstalk != "none":
-            flags &= ~_crosstalk(powers, other, options)
-        return flags
-    return np.repeat((amr1_flags if detector == "amr1" else amr2_flags)(samples), 2)[: len(powers)]
+    return SpeechDetector(samples, other, channel).detect(options, gmms)
 
 
 def flags_at(flags: Mask, centres: Ints) -> Mask:

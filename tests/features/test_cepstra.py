@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import kaldi_native_fbank
 import numpy as np
 import pytest
 import scipy.fft
 import scipy.linalg
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sre.features.cepstra import CepstralOptions, compute_cepstra
+from sre.features.cepstra import CepstralOptions, Request, compute_cepstra, compute_together
 from sre.features.filter_bank import FilterOptions, filter_bank
-from sre.features.framing import FrameOptions
+from sre.features.framing import FrameOptions, frame_blocks
 
 HTK_FRAMES = FrameOptions(8000, dither=0, remove_dc_offset=False, window_type="hamming")
 
@@ -157,3 +161,34 @@ def test_degenerate_signals_give_finite_features(analysis, snip_edges):
         cepstra = compute_cepstra(samples, analysis, options)
         assert cepstra.shape == (framing.count(len(samples)), 13)
         assert np.isfinite(cepstra).all()
+
+
+def test_cepstra_computed_together_equal_those_computed_alone(speech):
+    samples, plain = speech(seconds=5), CepstralOptions(HTK_FRAMES)
+    requests = [
+        Request("mfcc", replace(plain, filter_root=0.2), np.arange(HTK_FRAMES.count(len(samples))) % 3 > 0),
+        Request("plp", plain),
+        Request("mfcc", plain),
+        Request("lpcc", plain),
+        Request("mfcc", replace(plain, filters=FilterOptions(30, use_power=False))),
+        Request("mfcc", replace(plain, raw_energy=False)),
+        Request("lpcc", CepstralOptions(FrameOptions(8000, 30, 20), lpc_order=18)),
+    ]
+    for request, found in zip(requests, compute_together(samples, requests), strict=True):
+        assert_array_equal(found, compute_cepstra(samples, *request))
+
+
+@given(st.integers(2, 90), st.integers(1, 120), st.integers(0, 900), st.booleans())
+def test_frames_follow_the_equations_at_any_length_and_shift(monkeypatch, length, shift, size, remove_dc):
+    monkeypatch.setattr("sre.features.framing.BLOCK_SAMPLES", 1)
+    samples = np.random.default_rng(size).standard_normal(size, "f4") + 3
+    options = FrameOptions(1000, length + 0.5, shift + 0.5, 0, remove_dc, window_type="hamming")
+    cut = np.array([samples[start : start + length] for start in range(0, size - length + 1, shift)], float)
+    done = 0
+    for numbers, frames, energies in frame_blocks(samples, options, raw_energy=True):
+        raw = cut[numbers] - remove_dc * cut[numbers].mean(axis=1, keepdims=True)
+        shaped = (raw - 0.97 * np.hstack([raw[:, :1], raw[:, :-1]])) * np.hamming(length)
+        assert_allclose(frames.T[: len(raw)], np.pad(shaped, ((0, 0), (0, options.fft_size - length))), atol=1e-5)
+        assert_allclose(energies, (raw**2).sum(axis=1), rtol=1e-4, atol=1e-5)
+        done += len(raw)
+    assert done == len(cut)
