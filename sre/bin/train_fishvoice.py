@@ -17,7 +17,7 @@ def main(
     transform_out: Path,
     *,
     transform: TransformOption = None,
-    max_recordings: Annotated[int, "Use at most this many recordings; memory grows with its square"] = 6400,
+    max_recordings: Annotated[int, "Use at most this many recordings; time grows with its square"] = 6400,
     options: FishvoiceOptions,
 ) -> None:
     require_positive(max_recordings=max_recordings)

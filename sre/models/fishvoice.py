@@ -1,6 +1,5 @@
 """Fishvoice: PCA, within-speaker whitening, then a nonparametric between-speaker projection."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -11,6 +10,8 @@ from sre.arrays import Floats
 from sre.errors import InputError
 from sre.models.scatter import Scatter, eigen, lowered, whitening
 from sre.models.transforms import Affine
+
+_ROWS_AT_A_TIME = 256
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ def train_fishvoice(speakers: Sequence[Floats], options: FishvoiceOptions) -> Af
     possible = min(int((variances > 1e-9 * variances[0]).sum()), scatter.degrees_of_freedom)
     pca = components[:, : lowered("the PCA dimension", options.pca_dim or len(variances), possible)]
     white = pca @ whitening(pca.T @ scatter.within @ pca)
-    between = boundary_scatter([(rows - scatter.mean) @ white for rows in speakers], options)
+    whitened = (np.concatenate(speakers) - scatter.mean) @ white
+    between = boundary_scatter(np.split(whitened, np.cumsum(scatter.counts[:-1])), options)
     dim = lowered("the Fishvoice dimension", options.dim or max(1, round(0.9 * len(between))), len(between))
     return Affine(scatter.mean, white @ eigen(between)[1][:, :dim])
 
@@ -40,34 +42,40 @@ def boundary_scatter(speakers: Sequence[Floats], options: FishvoiceOptions) -> F
     """The sum, over each vector x and each other speaker, of w (x - m)(x - m)', m being a local mean of that speaker.
 
     With c = (1 at x, -1/K at each neighbour) this is X' (sum of w c c') X, so no outer product of vectors is formed.
+    The middle matrix is made a few rows at a time.
     """
     vectors = np.concatenate(speakers)
-    squares = np.einsum("ij,ij->i", vectors, vectors)
-    distances = np.maximum(squares[:, None] + squares - 2 * vectors @ vectors.T, 0)
-    np.fill_diagonal(distances, np.inf)
+    own = np.concatenate([_own_distances(rows, options.neighbours) for rows in speakers])
     edges = np.cumsum([0, *map(len, speakers)])
-    spans = [slice(start, stop) for start, stop in itertools.pairwise(edges)]
+    totals, half = np.zeros(len(vectors)), np.zeros((vectors.shape[1],) * 2)
+    for group in np.array_split(np.arange(len(speakers)), min(len(speakers), 1 + len(vectors) // _ROWS_AT_A_TIME)):
+        first, last = edges[group[0]], edges[group[-1] + 1]
+        block = _squared_distances(vectors[first:last], vectors)
+        for start, stop in zip(edges[group], edges[group + 1]):
+            distances, count = block[start - first : stop - first], min(options.neighbours, stop - start)
+            other = np.sort(distances, axis=0)[count - 1]
+            with np.errstate(invalid="ignore"):
+                ratio = np.nan_to_num(np.minimum(own, other) / np.maximum(own, other), nan=1) ** (options.exponent / 2)
+            weights = ratio / (1 + ratio) * np.isfinite(own)
+            weights[start:stop] = 0
+            totals += weights
+            nearer, tied = distances < other, distances == other  # Those tied share the places that are left.
+            shares = (nearer + tied * ((count - nearer.sum(axis=0)) / tied.sum(axis=0))) / count
+            mixing = np.multiply(shares, -weights, out=distances)
+            mixing[:, start:stop] -= mixing @ shares.T / 2
+        half += vectors[first:last].T @ (block @ vectors)
+    return half + half.T + (vectors.T * totals) @ vectors
 
-    own = np.empty(len(vectors))  # Infinite for a speaker's only recording, which so gets no weight.
-    for span, rows in zip(spans, speakers):
-        own[span] = np.sort(distances[span, span], axis=1)[:, max(0, min(options.neighbours, len(rows) - 1) - 1)]
 
-    mixing = np.zeros_like(distances)
-    totals = np.zeros(len(vectors))
-    for span, rows in zip(spans, speakers):
-        count = min(options.neighbours, len(rows))
-        nearest = np.argpartition(distances[:, span], count - 1, axis=1)[:, :count]
-        other = np.take_along_axis(distances[:, span], nearest, axis=1).max(axis=1)
-        with np.errstate(invalid="ignore"):
-            ratio = np.nan_to_num(np.minimum(own, other) / np.maximum(own, other), nan=1) ** (options.exponent / 2)
-        weights = ratio / (1 + ratio) * np.isfinite(own)
-        weights[span] = 0
-        shares = np.zeros((len(vectors), len(rows)))
-        np.put_along_axis(shares, nearest, 1 / count, axis=1)
-        weighted = weights[:, None] * shares
-        totals += weights
-        mixing[:, span] -= weighted
-        mixing[span] -= weighted.T
-        mixing[span, span] += shares.T @ weighted
-    mixing[np.diag_indices(len(vectors))] += totals
-    return vectors.T @ mixing @ vectors
+def _own_distances(rows: Floats, neighbours: int) -> Floats:
+    """To each recording's last neighbour. Infinite for a speaker's only recording, which so gets no weight."""
+    distances = _squared_distances(rows, rows)
+    np.fill_diagonal(distances, np.inf)
+    return np.sort(distances, axis=1)[:, max(0, min(neighbours, len(rows) - 1) - 1)]
+
+
+def _squared_distances(rows: Floats, others: Floats) -> Floats:
+    distances = -2 * rows @ others.T
+    distances += np.vecdot(rows, rows)[:, None]
+    distances += np.vecdot(others, others)
+    return np.maximum(distances, 0, out=distances)

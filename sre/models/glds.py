@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from sre.arrays import Floats, Mask
+from sre.arrays import Floats, Ints
 from sre.errors import InputError
 
 MAX_DIMENSION = 128  # Expands to 366,145.
-_BLOCK_FRAMES = 512
+_BLOCK_FRAMES = 2048
 
 
 @dataclass(frozen=True)
@@ -43,25 +43,24 @@ def train_glds(recordings: Iterable[tuple[str, Floats]]) -> Glds:
 
 
 def sum_monomials(frames: Floats) -> Floats:
-    """With z = [1, frame], the sums of z_i z_j z_k for i <= j <= k: products of pairs, times z, in one product."""
+    """With z = [1, frame], the sums of z_i z_j z_k for i <= j <= k: one matrix product for each j."""
     if frames.shape[1] > MAX_DIMENSION:
         raise InputError(f"the features have {frames.shape[1]} dimensions; GLDS takes at most {MAX_DIMENSION}")
     size = frames.shape[1] + 1
-    distinct = _distinct(size)
-    sums = np.zeros(distinct.shape)
+    sums = np.zeros(len(_order(size)))
     for start in range(0, len(frames), _BLOCK_FRAMES):
         block = frames[start : start + _BLOCK_FRAMES]
         terms = np.ones((size, len(block)), np.float32)
         terms[1:] = block.T
-        pairs = np.empty((len(distinct), len(block)), np.float32)
-        first = 0
-        for i in range(size):
-            np.multiply(terms[i], terms[i:], out=pairs[first : first + size - i])
-            first += size - i
-        sums += pairs @ terms.T
-    return sums[distinct]
+        products = [
+            (terms[: j + 1] * middle) @ terms[j:].T if 2 * j < size else terms[: j + 1] @ (terms[j:] * middle).T
+            for j, middle in enumerate(terms)
+        ]
+        sums += np.concatenate(products, axis=None)
+    return sums[_order(size)]
 
 
 @cache
-def _distinct(size: int) -> Mask:
-    return np.triu_indices(size)[1][:, None] <= np.arange(size)
+def _order(size: int) -> Ints:
+    """Sorts the monomials by i, j and k, when they come by j, i and k."""
+    return np.argsort(np.concatenate([np.arange(j + 1).repeat(size - j) for j in range(size)]), kind="stable")

@@ -81,12 +81,14 @@ class GmmUbm:
         """The scores of each frame's best Gaussians; their cells sorted by Gaussian; where each Gaussian starts."""
         scores = self.ubm.aligner.scores(frames)
         top_n = min(self.top_n, self.ubm.num_gauss)
-        best = np.argpartition(scores, -top_n, axis=1)[:, -top_n:]
-        top_scores = np.take_along_axis(scores, best, axis=1)
-        gaussians = best.astype(np.uint16).ravel()  # numpy sorts short integers in linear time
-        cells = np.argsort(gaussians, kind="stable")
-        starts = np.searchsorted(gaussians[cells], np.arange(self.ubm.num_gauss + 1))
-        return np.ascontiguousarray(top_scores - top_scores.max(axis=1, keepdims=True)), cells, starts
+        # numpy partitions values many times faster than indices.
+        lowest = np.partition(scores, -top_n, axis=1)[:, -top_n].copy()
+        top_scores = np.empty((len(frames), top_n), np.float32)
+        best = np.empty(top_scores.size + self.ubm.num_gauss, np.uint16)  # numpy sorts short integers in linear time
+        _pick_best(scores, lowest, best, top_scores)
+        gaussians = best[: top_scores.size]
+        starts = np.concatenate([[0], np.cumsum(np.bincount(gaussians, minlength=self.ubm.num_gauss))])
+        return top_scores, np.argsort(gaussians, kind="stable"), starts
 
     def _summed_ratios(
         self, models: Floats, chosen: Ints, frames: Floats, top_scores: Floats, cells: Ints, starts: Ints
@@ -106,6 +108,28 @@ class GmmUbm:
         ratios = peaks + np.log(sums / np.exp(top_scores).sum(axis=1, keepdims=True))
         # A model that equals the UBM scores exactly 0, not a rounding error.
         return np.where(adapted, ratios.sum(axis=0, dtype=np.float64)[: len(chosen)], 0.0)
+
+
+@kernel
+def _pick_best(scores: Floats, lowest: Floats, best: Ints, top_scores: Floats) -> None:
+    """List the Gaussians that reach each frame's `lowest` score, and their scores less the frame's highest."""
+    top_n = top_scores.shape[1]
+    for t in range(len(scores)):
+        listed, count = best[t * top_n :], np.uint64(0)
+        for gaussian in range(scores.shape[1]):
+            listed[count] = gaussian
+            count += np.uint64(scores[t, gaussian] >= lowest[t])
+        for rank in range(top_n, np.int64(count)):  # Ties with the lowest must not crowd out a better one.
+            if scores[t, listed[rank]] > lowest[t]:
+                tied = top_n - 1
+                while scores[t, listed[tied]] > lowest[t]:
+                    tied -= 1
+                listed[tied] = listed[rank]
+        highest = lowest[t]
+        for rank in range(top_n):
+            highest = max(highest, scores[t, listed[rank]])
+        for rank in range(top_n):
+            top_scores[t, rank] = scores[t, listed[rank]] - highest
 
 
 @kernel(fastmath=True)

@@ -19,15 +19,18 @@ def train_nap(read: Callable[[], Batches], corank: int, passes: int) -> Nap:
     """Subspace iteration on the within-speaker scatter. It walks the data `passes` times and never holds it."""
     random = np.random.default_rng(0)
     basis: Floats | None = None
-    for _ in range(passes):
-        product, total, count = np.zeros((), np.float32), np.zeros(()), 0
+    total, count = np.zeros(()), 0
+    for number in range(passes):
+        product = np.zeros((), np.float32)
         for speakers in read():
-            deviations = np.concatenate([rows - rows.mean(axis=0) for rows in speakers])
+            deviations = np.concatenate(speakers)
+            if number == 0:
+                total, count = total + deviations.sum(axis=0, dtype=np.float64), count + len(deviations)
+            for rows in np.split(deviations, np.cumsum([len(rows) for rows in speakers[:-1]], dtype=int)):
+                rows -= rows.mean(axis=0)
             if basis is None:
                 basis = random.standard_normal((corank + corank // 4 + _EXTRA_DIRECTIONS, deviations.shape[1]), "f4")
             product = product + (basis @ deviations.T) @ deviations
-            total = total + sum(rows.sum(axis=0) for rows in speakers)
-            count += len(deviations)
         if not product.any():
             raise InputError("NAP needs a speaker with two different recordings")
         basis = _orthonormal_rows(product)

@@ -120,6 +120,6 @@ class Transform:
     def extract_groups(self, groups: Sequence[Sequence[Floats]]) -> list[Floats]:
         """For each group, the rows of its recordings that hold speech."""
         rows = self.extract([member for group in groups for member in group])
-        return [
-            group[has_speech(group)] for group in np.split(rows, np.cumsum([len(g) for g in groups[:-1]], dtype=int))
-        ]
+        spoken = has_speech(rows)
+        ends = np.searchsorted(np.flatnonzero(spoken), np.cumsum([len(group) for group in groups[:-1]]))
+        return np.split(rows if spoken.all() else rows[spoken], ends)

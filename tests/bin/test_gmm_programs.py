@@ -187,3 +187,17 @@ def test_kaldi_reads_our_files_and_we_read_its(run, tmp_path, recordings, ubm, o
     [(_, expected)] = read_table(f"ark:gmm-global-get-frame-likes {dubm} {one} ark:- |")
     gmm = DiagGmm(*read_kaldi_gmm(copy), exact=True)
     np.testing.assert_allclose(gmm.log_likelihoods(recordings["r0"]), expected, atol=1e-4)
+
+
+def test_factors_straight_from_features_equal_those_from_stored_statistics(run, tmp_path, feats, ubm):
+    stats, extractor = f"ark:{tmp_path}/stats.ark", tmp_path / "extractor"
+    run("compute-stats", ubm, feats, stats)
+    run("train-ivector-extractor", "--rank=3", stats, extractor)
+    run("extract-vectors", extractor, stats, f"ark:{tmp_path}/stored.ark")
+    run("extract-vectors", f"--ubm={ubm}", extractor, feats, f"ark:{tmp_path}/direct.ark")
+    for suffix in ("ark", "ark.fingerprint"):
+        assert (tmp_path / f"direct.{suffix}").read_bytes() == (tmp_path / f"stored.{suffix}").read_bytes()
+
+    run("train-ubm", "--num-gauss=6", "--num-iters=0", feats, tmp_path / "other")
+    error = run.fails("extract-vectors", f"--ubm={tmp_path}/other", extractor, feats, f"ark:{tmp_path}/wrong.ark")
+    assert f"{extractor} was not trained on the output of {tmp_path}/other" in error

@@ -74,6 +74,7 @@ def test_estimates_are_thin_and_close_whatever_the_unit_of_the_features(unit):
 
 def test_a_frame_counts_the_same_in_any_company(monkeypatch):
     monkeypatch.setattr(gmm_module, "BATCH_FRAMES", 500)
+    monkeypatch.setattr("sre.models.gmm_posteriors.FRAMES_AT_A_TIME", 256)
     gmm = random_gmm(800, 12)
     recordings = [draw(gmm, count, count) for count in (300, 1, 700, 40)]
     together = gmm.extract([*recordings, NO_SPEECH])
@@ -151,3 +152,12 @@ def test_a_test_far_from_the_ubm_has_a_finite_score():
     backend = GmmUbm(random_gmm(40, 7))
     frames = draw(backend.ubm, 200)
     assert np.isfinite(backend.score(backend.enroll([[frames + 20]]), 1000 * frames)).all()
+
+
+def test_ties_for_the_last_place_do_not_displace_a_better_gaussian():
+    means = np.array([[2.0], [2.0], [2.0], [2.0], [0.5], [0.0]])
+    ubm = DiagGmm(np.full(6, 1 / 6), means, np.ones((6, 1)), exact=True)
+    enrolment, test = draw(ubm, 50) - 1, np.zeros((3, 1), np.float32)
+    backend = GmmUbm(ubm, 4.0, 3)
+    expected = literal_score(ubm, enrolment, test, 4.0, 3)
+    assert backend.score(backend.enroll([[enrolment]]), test)[0] == pytest.approx(expected, abs=1e-5)

@@ -69,8 +69,11 @@ def test_few_speakers_and_a_constant_dimension_stay_finite(seed, counts, dim):
         assert np.isfinite(backend.enroll(speakers) @ backend.embed(speakers[0]).T).all()
 
 
-def test_the_boundary_scatter_matches_its_literal_sum():
+@pytest.mark.parametrize("rows_at_a_time", [1, 7, 100])
+def test_the_boundary_scatter_matches_its_literal_sum(monkeypatch, rows_at_a_time):
+    monkeypatch.setattr("sre.models.fishvoice._ROWS_AT_A_TIME", rows_at_a_time)
     speakers, *_ = population(4, [1, 2, 6, 7, 3], 4)
+    speakers[3][1] = speakers[3][0]  # A recording listed twice ties with itself.
     expected = np.zeros((4, 4))
     for i, rows in enumerate(speakers):
         for n, x in enumerate(rows if len(rows) > 1 else []):

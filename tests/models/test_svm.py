@@ -15,7 +15,7 @@ def machine(background, cost=1000.0):
 
 
 @pytest.mark.parametrize(
-    ("count", "dim", "positives", "cost"), [(900, 300, 1, 1000), (500, 60, 3, 1000), (300, 4, 2, 5)]
+    ("count", "dim", "positives", "cost"), [(900, 600, 1, 1000), (500, 60, 3, 1000), (300, 4, 2, 5)]
 )
 def test_scores_match_scikit_learn(count, dim, positives, cost):
     random = np.random.default_rng(dim)
