@@ -14,8 +14,7 @@ from sre.corpora.copies import CopyOptions, plan_copies
 from sre.corpora.recordings import refuse_bad_audio
 from sre.errors import InputError
 from sre.io.audio import probe_seconds, read_audio
-from sre.io.datadir import Utterance, read_data_dir, update_map, update_text, write_data_dir
-from sre.io.lists import read_map
+from sre.io.datadir import Utterance, read_data_dir, read_durations, update_map, update_text, write_data_dir
 
 
 @program
@@ -32,7 +31,7 @@ def main(
     originals = read_data_dir(data_in)
     if any(utterance.augment for utterance in originals):
         raise InputError(f"{data_in}: it is augmented already; give the original directory")
-    known = _read_durations(data_in / "utt2dur")
+    known = read_durations(data_in)
     problems: list[str] = []
 
     @cache
@@ -63,14 +62,6 @@ def main(
         update_text(data_out / "audio_state", (data_in / "audio_state").read_text(errors="replace"))
     hours = sum(seconds for _, seconds in copies) / 3600
     logging.getLogger("sre").info("made %d copies (%.2f hours) of %d recordings", len(copies), hours, len(originals))
-
-
-def _read_durations(path: Path) -> dict[str, float]:
-    durations = read_map(path) if path.exists() else {}
-    for key, text in durations.items():
-        if not text.replace(".", "", 1).isdecimal():
-            raise InputError(f"{path}, key {key}: '{text}' is not a length; write seconds, such as 1.5")
-    return {key: float(text) for key, text in durations.items()}
 
 
 if __name__ == "__main__":

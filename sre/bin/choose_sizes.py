@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from sre.cli import program
-from sre.errors import InputError
-from sre.io.lists import read_map
+from sre.io.lists import read_lengths
 from sre.io.tsv import write_tsv
 from sre.pipeline.sizes import measure_list, read_rules
 
@@ -19,10 +18,7 @@ def main(
     *,
     sizes: Annotated[Literal["auto", "paper"], "With paper, only impossible sizes are lowered"] = "auto",
 ) -> None:
-    try:
-        seconds = {key: float(value) for key, value in read_map(speech_seconds).items()}
-    except ValueError as error:
-        raise InputError(f"{speech_seconds}: expected a key and its seconds on each line; {error}") from None
+    seconds = read_lengths(speech_seconds)
     rows: list[dict[str, str | float]] = []
     for rule in read_rules(rules):
         amount = measure_list(data_root / f"train_{rule.role}" / "utt2spk", seconds)[rule.measure]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.data.repair import read_complete, warn_for_kaldi, warn_of_gaps
+from sre.data.repair import read_lists_and_utterances, warn_for_kaldi, warn_of_gaps
 from sre.errors import InputError
-from sre.io.datadir import read_data_dir
+from sre.io.datadir import require_files
 
 
 @program
@@ -23,12 +23,13 @@ def main(
     no_feats: Annotated[bool, "Accepted as in Kaldi; feats.scp is never required"] = False,
     no_text: Annotated[bool, "Accepted as in Kaldi; text is never required"] = False,
 ) -> None:
-    lists = read_complete(data_dir)
+    lists, utterances = read_lists_and_utterances(data_dir)
     if not lists.utt2spk:
         raise InputError(f"{data_dir / 'utt2spk'} is empty; list at least one recording")
     warn_for_kaldi(data_dir, lists, check_speaker_order=not no_spk_sort)
-    utterances = read_data_dir(data_dir) if check_audio or not no_wav else []
-    warn_of_gaps(data_dir, utterances)
+    if check_audio or not no_wav:
+        require_files(data_dir, "wav.scp", "utt2spk")
+        warn_of_gaps(data_dir, utterances)
     if check_audio:
         from sre.data.audio_check import AudioCheck, bad_audio_error
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +22,7 @@ PATTERNS = {
 MAY_HAVE_GAPS = ("utt2channel", "spk2gender", "reco2file_and_channel", "utt2augment", "utt2dur")
 
 
+@cache
 def keyed_by(name: str) -> str:
     """Whether a file's keys are of an utterance, a recording or a speaker; "" if it is no keyed list."""
     if name.endswith("~") or ("." in name and not name.endswith(".scp")):

@@ -15,15 +15,18 @@ log = logging.getLogger(__name__)
 
 def read_complete(path: Path) -> KeyLists:
     """The lists of a valid directory. One without wav.scp, such as a directory of features, is valid too."""
+    return read_lists_and_utterances(path)[0]
+
+
+def read_lists_and_utterances(path: Path) -> tuple[KeyLists, list[Utterance]]:
     lists = KeyLists.read(path)
-    if "wav.scp" in lists.lists:
-        read_data_dir(path)
+    utterances = read_data_dir(path) if "wav.scp" in lists.lists else []
     for name, keys in lists.incomplete().items():
         raise InputError(
             f"{path / name} lacks {len(keys)} utterance(s) of utt2spk ({first_few(keys)}); "
             "add them, or drop them with utils/fix_data_dir.sh"
         )
-    return lists
+    return lists, utterances
 
 
 def warn_of_gaps(path: Path, utterances: Sequence[Utterance]) -> None:

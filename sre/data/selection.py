@@ -1,21 +1,20 @@
 """Choose utterances for subsets and for the parts of a split."""
 
 import heapq
-import math
 import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sre.data.key_lists import KeyLists
-from sre.errors import InputError
 from sre.io.datadir import by_speaker, read_data_dir
 from sre.io.fingerprints import fingerprint_of
+from sre.io.lists import read_lengths
 
 
 def durations(path: Path, lists: KeyLists) -> dict[str, float]:
     """Each utterance's length, from the directory's own lists or else the audio's headers; the mean where unknown."""
     if name := next((name for name in ("utt2dur", "utt2num_frames") if name in lists.lists), None):
-        known = {key: _length(path / name, key, value) for key, value in lists.lists[name].items()}
+        known = read_lengths(path / name)
     elif "wav.scp" in lists.lists:
         from sre.data.audio_check import AudioCheck
 
@@ -67,12 +66,3 @@ def whole_speakers(utt2spk: Mapping[str, str], count: int) -> list[str]:
         if len(chosen) < count:
             chosen += groups[speaker]
     return chosen
-
-
-def _length(path: Path, key: str, text: str) -> float:
-    try:
-        if 0 <= float(text) < math.inf:
-            return float(text)
-    except ValueError:
-        pass
-    raise InputError(f"{path}, key {key}: '{text}' is not a length; write a number such as 1.5, or delete the file")

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from sre.errors import InputError, first_few
-from sre.io.lists import read_groups, read_lines, read_map
+from sre.io.lists import read_groups, read_lengths, read_lines, read_map
 from sre.io.streams import write_text
 
 CHANNEL_NAMES = {name: name for name in ("landline", "cellular", "tel", "mic", "interview")}
@@ -112,6 +112,11 @@ def read_file_labels(path: Path) -> dict[str, str]:
     """The file that reco2file_and_channel names for each recording, as NIST's score records need it."""
     path = path / "reco2file_and_channel"
     return {key: rest.split()[0] for key, rest in read_map(path, rest=True).items()} if path.exists() else {}
+
+
+def read_durations(path: Path) -> dict[str, float]:
+    """The seconds of those utterances that utt2dur lists."""
+    return read_lengths(path / "utt2dur") if (path / "utt2dur").exists() else {}
 
 
 def write_speaker_lists(path: Path, utt2spk: Mapping[str, str]) -> None:

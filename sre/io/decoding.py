@@ -15,7 +15,7 @@ from sre.arrays import Floats
 from sre.errors import InputError
 from sre.io import containers
 from sre.io.containers import MAX_HEADER_BYTES, file_size, read_at, truncated
-from sre.io.streams import open_file, open_input, split_offset
+from sre.io.streams import is_input_command, open_file, open_input, split_offset
 
 MAX_SECONDS = 6 * 3600
 MAX_CHANNELS = 16
@@ -27,10 +27,6 @@ USE_KNOWN_FORMAT = "use WAV, FLAC, Ogg, Opus, MP3, AIFF or SPHERE, or a wav.scp 
 BLOCK_FRAMES = 1 << 18
 MP3_TRAILER_BYTES = 4096
 UNKNOWN_FRAMES = 1 << 62
-
-
-def is_command(source: str | Path) -> bool:
-    return isinstance(source, str) and source.rstrip().endswith("|")
 
 
 class _SequentialSound(soundfile.SoundFile):
@@ -187,7 +183,9 @@ def spool_wav_record(stream: IO[bytes], file: IO[bytes]) -> None:
 
 def is_stream(source: str | Path) -> bool:
     """Whether the source is a command, a FIFO or a device, whose output can be read only once."""
-    return is_command(source) or (os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source))
+    return is_input_command(source) or (
+        os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source)
+    )
 
 
 @contextmanager
@@ -197,7 +195,7 @@ def decode(source: str | Path) -> Iterator[Decoder]:
         file: IO[bytes]
         if is_stream(source):
             file = stack.enter_context(tempfile.TemporaryFile())
-            with open_input(source if is_command(source) else Path(source)) as stream:
+            with open_input(source if is_input_command(source) else Path(source)) as stream:
                 if _spool(stream, file, MAX_PIPED_BYTES) == MAX_PIPED_BYTES:
                     raise InputError(f"{source}: its output passes the limit of {MAX_PIPED_BYTES >> 30} GiB; cut it up")
         elif isinstance(source, str) and not os.path.exists(source) and (place := split_offset(source))[1]:

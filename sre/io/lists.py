@@ -1,15 +1,19 @@
 """Text lists, as people save them: with a byte-order mark, any line ending, tabs and blank lines."""
 
 import io
+import math
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
+from contextlib import suppress
+from operator import itemgetter
 
 from sre.errors import InputError
 from sre.io.streams import Name, open_input, write_text
 
 MAX_LINE_CHARACTERS = 1 << 24  # A spk2utt line with 300,000 recordings.
 
+_BLOCK_CHARACTERS = 1 << 16
+_BYTE_ORDER_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 _TABLE_PREFIX = re.compile(r"^ark(\s*,\s*\w+)*:")
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
@@ -24,15 +28,22 @@ def read_lines(name: Name) -> Iterator[tuple[int, str]]:
     with open_input(name) as stream:
         text = io.TextIOWrapper(stream, "utf-8", errors="surrogateescape")
         try:
-            for number, line in enumerate(iter(partial(text.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
-                if _NOT_TEXT.search(line):
-                    raise InputError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8")
-                if len(line) > MAX_LINE_CHARACTERS:
+            first = 1
+            while block := text.read(_BLOCK_CHARACTERS):
+                block += text.readline(MAX_LINE_CHARACTERS + 1)
+                if "\0" in block or not block.isascii():
+                    if found := _NOT_TEXT.search(block):
+                        number = first + block.count("\n", 0, found.start())
+                        raise InputError(f"{name}, line {number}: not UTF-8 text; save the file as UTF-8")
+                    block = _BYTE_ORDER_MARKS.sub("", block)
+                lines = block.removesuffix("\n").split("\n")
+                if len(lines[-1]) >= MAX_LINE_CHARACTERS:
                     raise InputError(
-                        f"{name}, line {number}: longer than the limit of {MAX_LINE_CHARACTERS} characters"
+                        f"{name}, line {first + len(lines) - 1}: "
+                        f"longer than the limit of {MAX_LINE_CHARACTERS} characters"
                     )
-                if line := line.lstrip("\ufeff").strip():
-                    yield number, line
+                yield from filter(itemgetter(1), enumerate(map(str.strip, lines), first))
+                first += len(lines)
         finally:
             text.detach()
 
@@ -63,6 +74,18 @@ def read_groups(name: Name) -> dict[str, list[str]]:
                 raise InputError(f"{file_of(name)}, key {key}: {member} is listed twice; remove one")
             owners[member] = key
     return groups
+
+
+def read_lengths(path: Name) -> dict[str, float]:
+    """A list such as utt2dur or utt2num_frames."""
+    return {key: _length(path, key, text) for key, text in read_map(path).items()}
+
+
+def _length(path: Name, key: str, text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    raise InputError(f"{path}, key {key}: '{text}' is not a length; write a number such as 1.5, or delete the file")
 
 
 def write_map(name: Name, values: Mapping[str, object]) -> None:

@@ -29,8 +29,12 @@ def is_standard(name: Name) -> bool:
     return name in ("", "-")
 
 
+def is_input_command(name: Name) -> bool:
+    return isinstance(name, str) and name.rstrip().endswith("|")
+
+
 def is_command(name: Name) -> bool:
-    return isinstance(name, str) and (name.rstrip().endswith("|") or name.lstrip().startswith("|"))
+    return is_input_command(name) or (isinstance(name, str) and name.lstrip().startswith("|"))
 
 
 def is_file(name: Name) -> bool:

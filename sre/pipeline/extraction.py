@@ -15,8 +15,8 @@ from sre.corpora.augment import augment
 from sre.data.selection import balanced
 from sre.errors import InputError, first_few
 from sre.io.audio import raise_for_bad_audio
-from sre.io.datadir import Utterance, read_data_dir
-from sre.io.lists import read_map, write_map
+from sre.io.datadir import Utterance, read_data_dir, read_durations
+from sre.io.lists import write_map
 from sre.io.streams import write_text
 from sre.io.tables import Part, TableWriter
 from sre.io.utterances import UtteranceLoader
@@ -88,17 +88,10 @@ def _share(data_dirs: Sequence[Path], part: Part) -> list[Item]:
     items: dict[str, list[Item]] = defaultdict(list)
     loads: dict[str, float] = defaultdict(float)
     for data_dir in data_dirs:
-        durations = _read_durations(data_dir / "utt2dur")
+        durations = read_durations(data_dir)
         for utterance in read_data_dir(data_dir):
             fallback = ASSUMED_SECONDS if utterance.end is None else utterance.end - utterance.start
             items[utterance.source].append((data_dir, utterance))
             loads[utterance.source] += durations.get(utterance.key, fallback)
     mine = set(balanced([[source] for source in loads], loads, part.count)[part.number - 1])
     return [item for source, group in items.items() if source in mine for item in group]
-
-
-def _read_durations(path: Path) -> dict[str, float]:
-    try:
-        return {key: float(value) for key, value in read_map(path).items()} if path.exists() else {}
-    except ValueError as error:
-        raise InputError(f"{path}: {error}; correct or delete the file") from None

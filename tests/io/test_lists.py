@@ -32,3 +32,18 @@ def test_errors_name_the_line(tmp_path, content, message):
     (tmp_path / "utt2spk").write_bytes(content)
     with pytest.raises(InputError, match=f"utt2spk, {message}"):
         lists.read_map(tmp_path / "utt2spk")
+
+
+@given(st.lists(st.sampled_from(["a", "é b", "", " ", "\ufeffc d"]), max_size=30), st.integers(1, 9))
+def test_lines_keep_their_numbers_across_blocks(tmp_path, monkeypatch, lines, block):
+    monkeypatch.setattr(lists, "_BLOCK_CHARACTERS", block)
+    (tmp_path / "list").write_bytes("\r\n".join(lines).encode())
+    expected = [(number, line.strip("\ufeff")) for number, line in enumerate(lines, 1) if line.strip()]
+    assert list(lists.read_lines(tmp_path / "list")) == expected
+
+
+@pytest.mark.parametrize("text", ["nan", "inf", "-1", "1,5"])
+def test_a_length_is_a_finite_number_that_is_not_negative(tmp_path, text):
+    (tmp_path / "utt2dur").write_text(f"a 1e1\nb {text}\n")
+    with pytest.raises(InputError, match=f"utt2dur, key b: '{text}' is not a length"):
+        lists.read_lengths(tmp_path / "utt2dur")
