@@ -50,6 +50,8 @@ _sre_build_venv() (
     (($? == 1)) || exit
     echo "path.sh: WARNING: the test tools could not be installed; the toolkit works without them"
   }
+  # An editable install has no bytecode, and under PYTHONDONTWRITEBYTECODE every process would compile its own.
+  "$venv/bin/python" -m compileall -qq "$SRE_ROOT/sre"
   _sre_venv_stamp >"$venv/sre-stamp" && rm "$venv/sre-unfinished"
 ) 9>>"$SRE_ROOT/.venv.lock" >&2 </dev/null
 
