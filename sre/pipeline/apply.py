@@ -17,13 +17,15 @@ log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 BATCH_BYTES = 1 << 26
+FEATURE_BATCH_BYTES = 1 << 23  # One recording's frames make a large product already.
 BATCH_RECORDS = 512
 
 
 def batches(
-    records: Iterable[tuple[str, Value]], size_of: Callable[[Any], int] = lambda array: array.nbytes
+    model: object, records: Iterable[tuple[str, Value]], size_of: Callable[[Any], int] = lambda array: array.nbytes
 ) -> Iterator[tuple[list[str], list[Value]]]:
     """Keys and values, enough at a time for matrix products to pay."""
+    limit = BATCH_BYTES if hasattr(model, "input_shape") else FEATURE_BATCH_BYTES
     keys: list[str] = []
     values: list[Value] = []
     size = 0
@@ -31,7 +33,7 @@ def batches(
         keys.append(key)
         values.append(value)
         size += size_of(value)
-        if size >= BATCH_BYTES or len(keys) == BATCH_RECORDS:
+        if size >= limit or len(keys) == BATCH_RECORDS:
             yield keys, values
             keys, values, size = [], [], 0
     if keys:
@@ -69,7 +71,7 @@ def in_pairs(specifiers: Sequence[str]) -> list[tuple[str, str]]:
 def extracted(model: Extractor, records: Iterable[tuple[str, Floats]]) -> Iterator[tuple[str, Floats]]:
     """Each record's key with the model's result."""
     if not isinstance(model, Streaming):
-        for keys, arrays in batches(records):
+        for keys, arrays in batches(model, records):
             yield from zip(keys, model.extract(arrays), strict=True)
         return
     waiting: deque[str] = deque()

@@ -36,7 +36,8 @@ def score_trials(
     edges = np.searchsorted(trials.test_index[by_test], np.arange(len(trials.tests) + 1))
     numbers = {name: number for number, name in enumerate(trials.tests) if edges[number] < edges[number + 1]}
     scores = np.empty(len(trials), np.float32)
-    for keys, inputs in batches(progress(read_table(tests_rspecifier, keys=numbers), len(numbers))):
+    records = progress(read_table(tests_rspecifier, keys=numbers), len(numbers))
+    for keys, inputs in batches(backend.model, records):
         tests = [checked(backend, tests_rspecifier, key, array) for key, array in zip(keys, inputs)]
         batch = [numbers[key] for key in keys]
         rows: Ints = np.concatenate([by_test[edges[number] : edges[number + 1]] for number in batch])

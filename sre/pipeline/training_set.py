@@ -41,7 +41,7 @@ def grouped_inputs(
     """Batches of names and, for each name, its recordings as inputs to the model."""
     require_keys(rspecifier, table, [key for keys in groups.values() for key in keys])
     records = ((name, [checked(stored, rspecifier, key, table[key]) for key in keys]) for name, keys in groups.items())
-    return batches(records, lambda arrays: sum(array.nbytes for array in arrays))
+    return batches(stored.model, records, lambda arrays: sum(array.nbytes for array in arrays))
 
 
 class TrainingSet:

@@ -96,7 +96,8 @@ class Bench:
         words = [str(word) for word in command]
         path = [Path(sys.executable).parent, ROOT / "utils", os.environ["PATH"], *filter(None, [self.kaldi_bin])]
         environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(len(cores)))
-        environment |= {"PATH": os.pathsep.join(map(str, path)), "LC_ALL": "C"}
+        environment |= {"PATH": os.pathsep.join(map(str, path)), "LC_ALL": "C", "SRE_NJ": str(len(cores))}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package, like the peers', has its bytecode.
         with tempfile.NamedTemporaryFile("r") as result:
             stopwatch = [sys.executable, "-IS", HERE / "stopwatch.py", ",".join(map(str, cores)), result.name]
             done = subprocess.run([*stopwatch, *words], env=environment, capture_output=True, text=True)

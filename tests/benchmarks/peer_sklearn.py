@@ -1,4 +1,6 @@
-"""scikit-learn's side of the UBM and SVM rows: `ubm FRAMES GAUSSIANS ITERATIONS OUT`, or `svm DIR COST OUT`."""
+"""scikit-learn's side of the UBM and SVM rows: `ubm FRAMES GAUSSIANS ITERATIONS OUT`, or
+`svm DIR COST OUT [checked]`.
+"""
 
 import sys
 
@@ -15,9 +17,10 @@ def ubm(frames, gaussians, iterations, out):
     np.savez(out, weights=mixture.weights_, means=mixture.means_, variances=mixture.covariances_)
 
 
-def svm(directory, cost, out):
+def svm(directory, cost, out, checked=""):
     from sklearn.svm import SVC
 
+    sklearn.set_config(assume_finite=not checked)  # By default, every fit searches the whole kernel for NaN.
     gram, background, targets = (np.load(f"{directory}/{name}.npy") for name in ("gram", "background", "targets"))
     size = len(gram)
     kernel = np.empty((size + 1, size + 1))  # Made once: only its last row and column depend on the speaker.

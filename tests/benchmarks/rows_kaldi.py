@@ -155,12 +155,18 @@ def extraction(bench):
         agreement = correlation(matrices(f"ark:{job.out}/ours.iv"), matrices(f"ark:{job.out}/kaldi.iv"))
         check = f"i-vectors correlate at {agreement:.4f}" + AT_ONCE * bench.side_by_side
     work = f"Factor extraction, {job.sizes}, rank {job.rank}, {len(job.keys)} recordings, from features"
-    names, total = "`gmm-global-get-post`, `ivector-extract`", peer and job.kaldi_posteriors + peer
-    yield comparison(work, job.our_stats + ours, names, total, 10, check, agreement > 0.95)
-    yield comparison("The same from stored statistics", ours, "`ivector-extract`", peer, 20, check, agreement > 0.95)
+    direct = bench.ours(
+        "sre-extract-vectors", f"--ubm={job.ubm_path}", job.at / "extractor.mdl", job.feats, f"ark:{job.out}/direct.iv"
+    )
+    error = np.abs(np.subtract(*(matrices(f"ark:{job.out}/{name}.iv") for name in ("ours", "direct")))).max()
+    same_job = agreement > 0.95 and error < 1e-4
     stock = bench.kaldi("ivector-extract", *job.kaldi_tables, "ark:/dev/null")
-    check = "Kaldi also computes a diagnostic, which the rows above switch off"
-    yield comparison("The same", ours, "`ivector-extract` with its default options", stock, 20, check)
+    peers = {"`ivector-extract`": stock, "`ivector-extract` without its diagnostic": peer}
+    for title, (name, cost) in zip((work, "The same"), peers.items()):
+        total = cost and job.kaldi_posteriors + cost
+        yield comparison(title, direct, f"`gmm-global-get-post`, {name}", total, 10, check, same_job)
+    for title, (name, cost) in zip(("The same from stored statistics", "The same"), peers.items()):
+        yield comparison(title, ours, name, cost, 20, check, same_job)
 
 
 def em_pass(bench):
@@ -170,7 +176,9 @@ def em_pass(bench):
     for name in ("ours.acc", "kaldi.acc"):
         (job.out / name).unlink(missing_ok=True)
     work = f"One extractor EM pass, {job.sizes}, rank {job.rank}, {len(job.keys)} recordings"
-    yield comparison(work, ours, "`ivector-extractor-acc-stats`", peer, 10, check if peer else "")
+    yield comparison(
+        work, ours, "`ivector-extractor-acc-stats` without its diagnostic", peer, 10, check if peer else ""
+    )
 
 
 def metrics(bench):

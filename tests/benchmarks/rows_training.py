@@ -160,4 +160,6 @@ def svm(bench):
         agreement = inputs.correlation(our_scores[others], (theirs[:, :-1] @ tests.T + theirs[:, -1:])[others])
         check = f"scores correlate at {agreement:.5f}; both load the Gram matrix and collapse the models"
     work = f"{len(tests)} SVMs on a background of {len(model.gram)} GLDS vectors"
-    yield comparison(work, ours, "scikit-learn, precomputed kernel", peer, 5, check, agreement > 0.999)
+    stock = sklearn(bench, "svm", at, model.cost, out / "sklearn.npy", "checked")
+    yield comparison(work, ours, "scikit-learn, precomputed kernel", stock, 5, check, agreement > 0.999)
+    yield comparison("The same", ours, "scikit-learn without its input check", peer, 5, check, agreement > 0.999)

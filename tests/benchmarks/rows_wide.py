@@ -68,7 +68,7 @@ def compare_sizes(cases, bench):
         )
         (small_time, small_peak), (large_time, large_peak) = small.cells(), large.cells()
         growth, amount = f"{large.seconds / small.seconds:.1f}x", f"{short(case.amount)} {case.unit}"
-        limit = f"{short(1 / least)}/s"
+        limit, cause = (f"{short(1 / least)}/s", cause) if least else ("", "")
         yield case.title, amount, small_time, large_time, growth, small_peak, large_peak, rate, limit, cause
     bench.fresh("wide")
 
@@ -109,6 +109,8 @@ def features(bench, times, out):
     yield case("Deltas", ("sre-add-deltas", feats, sink), bytes=4 * 51 * 4)
     yield case("Sliding normalisation", ("sre-apply-cmvn", "--norm-vars=true", "--cmn-window=300", feats, sink))
     yield case("Warping", ("sre-warp-feats", feats, sink), flops=51 * 301)
+    yield case("VAD from features", ("sre-compute-vad-from-feats", feats, f"ark:{out}/vad.ark"), bytes=52 * 4)
+    yield case("Selecting frames", ("sre-select-voiced-frames", feats, f"ark:{out}/vad.ark", sink))
     write_map(str(singles), {key: key for key in keys})
     yield case("Partitioning", ("sre-partition-feats", feats, singles, sink, out / "parts"))
 
@@ -159,6 +161,7 @@ def vectors(bench, times, out):
     yield case(
         f"Fishvoice training, {dim} dimensions (quadratic)", command, flops=2 * dim * (count + count // 10 * dim)
     )
+    yield case("Length normalisation", ("sre-normalize-length", table, f"ark:{out}/out.ark"), flops=0, bytes=8 * dim)
     for name in ("wccn", "lda", "plda"):
         yield case(f"{name.upper()} training", (f"sre-train-{name}", *lists, out / name))
 
@@ -189,6 +192,7 @@ def fusion(bench, times, out):
     yield case("Linear fusion of five systems, training", ("sre-train-fusion", trials, out / "linear", *systems))
     yield case("Linear fusion, applying", ("sre-apply-fusion", out / "linear", trials, out / "fused", *systems))
     yield case("Merging scores", ("sre-merge-scores", trials, out / "merged", out / "fused"), bytes=3 * 28)
+    yield case("Identification", ("sre-evaluate-identification", trials, out / "fused"), bytes=2 * 28)
     yield case("DET plot", ("sre-plot-det", trials, out / "fused", out / "det.png"), bytes=2 * 28)
     case, trials, systems = score_lists("short", bench.size(80, 40) * times)
     command = "sre-train-fusion", "--method=mlp", trials, out / "mlp", *systems
@@ -209,6 +213,9 @@ def lists(bench, times, out):
         "subset_data_dir.sh": (data, count // 2, out / "subset"),
         "split_data.sh": (data, 4),
         "filter_scp.pl": (out / "subset/utt2spk", data / "utt2spk"),
+        "split_scp.pl": (data / "wav.scp", out / "first.scp", out / "second.scp"),
+        "utt2spk_to_spk2utt.pl": (data / "utt2spk",),
+        "spk2utt_to_utt2spk.pl": (data / "spk2utt",),
     }
     for name, arguments in commands.items():
         yield Case(f"`{name}`", (ROOT / "utils" / name, *arguments), count, "utterances", bytes=size)

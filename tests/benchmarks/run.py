@@ -3,8 +3,8 @@
     python tests/benchmarks/run.py --data CORPUS --work DIR --kaldi-bin KALDI/bin --bob-python BOB/bin/python
 
 CORPUS holds a recipe's data directories, with 8 kHz one-channel WAV files and at least ten hours in `train`.
-The groups are `peers` (one core), `recipes` (two), `wide` (programs that have no peer) and `scale` (an evaluation
-of NIST's size; it needs 16 GB of disk). The first two are the default.
+The groups are `peers` (one core), `recipes` (two), `wide` (programs that have no peer), `chain` (the steps) and `scale`
+(an evaluation of NIST's size; it needs 16 GB of disk). The first two are the default.
 
 Tables are printed and added to DIR/results.md, and every command with its log to DIR/commands.log. MB is the peak of
 the largest single process. A peer that is not given leaves empty cells; a ratio is void if the check in the last
@@ -28,6 +28,7 @@ from pathlib import Path
 import rows_kaldi
 import rows_recipes
 import rows_scale
+import rows_steps
 import rows_training
 import rows_wide
 from harness import COMPARISON, CORES, Bench, Report, hardware
@@ -52,6 +53,7 @@ GROUPS = {
     "peers": (COMPARISON, PEERS),
     "recipes": (COMPARISON, RECIPES),
     "wide": (rows_wide.HEADER, rows_wide.ROWS),
+    "chain": (rows_wide.HEADER, rows_steps.ROWS),
     "scale": (rows_scale.HEADER, rows_scale.ROWS),
 }
 
