@@ -3,11 +3,16 @@
 import threading
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from importlib import import_module
 from typing import Any, TypeVar, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+LANES = 8  # float32 numbers in a vector register
+
 _LINKING = threading.Lock()
+_SIMD = object()
+simd: Any = _SIMD  # In kernels this is the module sre.simd, which cannot be imported without numba.
 
 
 class _Kernel:
@@ -26,6 +31,8 @@ class _Kernel:
         # Numba finds the kernels that this one calls among the module's globals.
         namespace = self.function.__globals__
         namespace.update({name: value._dispatcher for name, value in namespace.items() if isinstance(value, _Kernel)})
+        if namespace.get("simd") is _SIMD:
+            namespace["simd"] = import_module("sre.simd")
         return self._dispatcher
 
     @cached_property

@@ -13,6 +13,7 @@ from sre.features.filter_bank import EPSILON, FilterBank, FilterOptions, filter_
 from sre.features.framing import FrameOptions, frame_blocks
 from sre.features.linear_prediction import autocorrelate, prediction_cepstra
 from sre.features.spectrum import Spectra
+from sre.jit import LANES
 
 MAX_ORDER = 256
 HTK_ENERGY_RANGE = 5 * np.log(10).item()  # 50 dB
@@ -120,18 +121,18 @@ def _measure(
     banks: dict[bool, list[tuple[FilterBank, Floats]]] = {}
     for filters in wanted:
         if isinstance(filters, FilterOptions):
-            outputs[filters] = np.empty((filters.num_mel_bins, num_frames), np.float32)
+            outputs[filters] = np.empty((filters.num_mel_bins, -(-num_frames // LANES) * LANES), np.float32)
             banks.setdefault(filters.use_power, []).append((filter_bank(filters, framing), outputs[filters]))
     spectra = {power: Spectra(framing.fft_size, power) for power in banks}
     for numbers, frames, block_energies in frame_blocks(samples, framing, raw_energy):
         energies[numbers] = block_energies
         for columns in lags.values():
-            autocorrelate(frames[: framing.length], columns, numbers.start)
+            autocorrelate(frames, framing.length, columns, numbers.start)
         for power, listed in banks.items():
             levels = spectra[power](frames)
             for bank, columns in listed:
                 bank.apply(levels, columns, numbers.start)
-    return outputs | lags, energies
+    return {filters: rows[:, :num_frames] for filters, rows in outputs.items()} | lags, energies
 
 
 def _finish(measure: Floats, energies: Floats, request: Request) -> Floats:

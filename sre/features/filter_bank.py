@@ -1,15 +1,15 @@
 """The triangular filter bank behind MFCC and PLP."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Literal
 
 import numpy as np
 
-from sre.arrays import Floats
+from sre.arrays import Floats, Ints
 from sre.errors import InputError
 from sre.features.framing import FrameOptions
-from sre.jit import kernel
+from sre.jit import LANES, kernel, simd
 
 MAX_FILTERS = 512
 EPSILON = float(np.finfo(np.float32).eps)
@@ -43,9 +43,15 @@ class FilterBank:
     centres: Floats  # in Hz
     floor: float
 
+    @cached_property
+    def _spans(self) -> Ints:
+        covered = self.weights > 0
+        return np.stack([covered.argmax(axis=0), len(covered) - covered[::-1].argmax(axis=0)], axis=1)
+
     def apply(self, levels: Floats, outputs: Floats, first: int) -> None:
-        """Put the filters' floored outputs for spectra in columns into `outputs`, from column `first` on."""
-        _sum_taps(levels, self.weights, np.float32(self.floor), outputs, first)
+        """Put the filters' floored outputs for tiles of spectra into the rows of `outputs`, from column `first` on."""
+        assert first + len(levels) * LANES <= outputs.shape[1]
+        _sum_taps(levels, self.weights, self._spans, np.float32(self.floor), outputs, first)
 
 
 @lru_cache(maxsize=64)
@@ -95,17 +101,12 @@ def _warp_vocal_tract(hertz: Floats, low: float, high: float, nyquist: float, op
     return np.interp(hertz, [low, lower, upper, high], [low, lower / warp, upper / warp, high])
 
 
-@kernel(fastmath=True)
-def _sum_taps(levels: Floats, weights: Floats, floor: np.float32, outputs: Floats, first: int) -> None:
+@kernel
+def _sum_taps(levels: Floats, weights: Floats, spans: Ints, floor: np.float32, outputs: Floats, first: int) -> None:
     """A matrix product that skips the weights that are zero, which is nearly all of them."""
-    for number in range(len(outputs)):
-        output = outputs[number, first : first + levels.shape[1]]
-        for t in range(len(output)):
-            output[t] = 0
-        for k in range(len(levels)):
-            weight = weights[k, number]
-            if weight != 0:
-                for t in range(len(output)):
-                    output[t] += weight * levels[k, t]
-        for t in range(len(output)):
-            output[t] = max(output[t], floor)
+    for tile in range(len(levels)):
+        for number in range(len(outputs)):
+            total = simd.filled(0)
+            for k in range(spans[number, 0], spans[number, 1]):
+                total += weights[np.uint64(k), number] * simd.load(levels, (tile * levels.shape[1] + k) * LANES)
+            simd.store(outputs, number * outputs.shape[1] + first + tile * LANES, simd.maximum(total, floor))

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import xxhash
 
 from sre.arrays import Floats, Ints
 from sre.errors import InputError
-from sre.features.spectrum import LANES, aligned_empty
-from sre.jit import kernel
+from sre.features.spectrum import aligned_empty
+from sre.jit import LANES, kernel, simd
 
 MAX_RATE = 768_000
 MAX_FRAME_SAMPLES = 1 << 15
-BLOCK_SAMPLES = 1 << 16  # Few enough for the cache, and enough to repay the calls.
+BLOCK_SAMPLES = 1 << 17  # Few enough for the cache, and enough to repay the calls.
 NOISE_SAMPLES = 1 << 16
 
 WindowType = Literal["povey", "hamming", "hanning", "rectangular", "sine", "blackman"]
@@ -85,31 +85,29 @@ class FrameOptions:
 def frame_blocks(samples: Floats, options: FrameOptions, raw_energy: bool) -> Iterator[tuple[slice, Floats, Floats]]:
     """Yield (frame numbers, windowed frames padded to the FFT size, their energies). Each block overwrites the last.
 
-    A frame is a column, so that whatever is done to each frame is a vector operation on the rows. The columns come in
-    whole multiples of LANES; those past the last frame mean nothing. The raw energy is taken before pre-emphasis and
-    windowing.
+    Frames come as tiles x samples x LANES, so that whatever is done to each frame is a vector operation. Lanes past the
+    last frame mean nothing. The raw energy is taken before pre-emphasis and windowing.
     """
     samples = np.require(samples, np.float32, ["C", "W"])
-    num_frames, length, shift = options.count(len(samples)), options.length, options.shift
+    num_frames, shift = options.count(len(samples)), options.shift
     if num_frames == 0:
         return
     noise, noise_starts = _dither(samples, num_frames, options)
     signal = _reflected(samples, num_frames, options)
-    # An odd multiple spreads the rows over the sets of the cache.
-    width = LANES * (min(num_frames // LANES, BLOCK_SAMPLES // (length * LANES)) | 1)
-    # Only dither makes frames differ where they overlap. Without it, each sample is moved into a column just once.
-    period = length if options.dither else min(shift, length)
-    frames, folded = aligned_empty(options.fft_size, width), aligned_empty(period, width + length // period)
-    frames[length:] = 0
-    means, energies = np.empty((2, width), np.float32)
+    num_tiles = min(-(-num_frames // LANES), max(1, BLOCK_SAMPLES // (options.fft_size * LANES)))
+    tiles, raw = aligned_empty(num_tiles, options.fft_size, LANES), aligned_empty(options.length + LANES, LANES)
+    tiles[:, options.length :] = 0
+    energies = np.empty((num_tiles, LANES), np.float32)
     shaping = options.remove_dc_offset, np.float32(options.preemphasis_coefficient), _window(options)
-    for start in range(0, num_frames, width):
-        size = min(width, num_frames - start)
-        _fold(signal[start * shift :], shift, noise, noise_starts[start:], folded)
-        _shape(folded, *shaping, means, frames, energies)
+    for start in range(0, num_frames, num_tiles * LANES):
+        size = min(num_tiles * LANES, num_frames - start)
+        block, source = tiles[: -(-size // LANES)], signal[start * shift :]
+        if len(source) < (size - 1) * shift + len(raw):  # Whole vectors are read.
+            source = np.concatenate([source, np.zeros(LANES, np.float32)])
+        _cut_frames(source, shift, noise, noise_starts[start : start + size], *shaping, raw, block, energies)
         if not raw_energy:
-            np.einsum("it,it->t", frames, frames, out=energies)
-        yield slice(start, start + size), frames, energies[:size]
+            np.einsum("tnl,tnl->tl", block, block, out=energies[: len(block)])
+        yield slice(start, start + size), block, energies.ravel()[:size]
 
 
 def _reflected(samples: Floats, num_frames: int, options: FrameOptions) -> Floats:
@@ -124,7 +122,7 @@ def _reflected(samples: Floats, num_frames: int, options: FrameOptions) -> Float
 def _dither(samples: Floats, num_frames: int, options: FrameOptions) -> tuple[Floats, Ints]:
     """A stretch of noise, and where each frame's share starts: fresh normal deviates would cost more than the FFT."""
     if options.dither == 0:
-        return np.zeros(options.length, np.float32), np.zeros(num_frames, np.int64)
+        return np.zeros(options.length + LANES, np.float32), np.zeros(num_frames, np.int64)
     random = np.random.default_rng(xxhash.xxh3_64_intdigest(samples.data))
     return _noise(options.dither), random.integers(NOISE_SAMPLES, size=num_frames)
 
@@ -149,46 +147,43 @@ def _window(options: FrameOptions) -> Floats:
     return shapes[options.window_type].astype(np.float32)
 
 
-# Indexing slices from zero spares numba's test for negative indices, which would prevent SIMD.
-
-
-@kernel(fastmath=True)
-def _fold(signal: Floats, shift: int, noise: Floats, noise_starts: Ints, folded: Floats) -> None:
-    """Column t gets the dithered samples from the start of frame t on."""
-    for t in range(folded.shape[1]):
-        source, dither = signal[t * shift :], noise[noise_starts[min(t, len(noise_starts) - 1)] :]
-        present = min(len(source), len(folded))
-        for i in range(present):
-            folded[i, t] = source[i] + dither[i]
-        for i in range(present, len(folded)):
-            folded[i, t] = 0
-
-
-@kernel(fastmath=True)
-def _shape(
-    folded: Floats,
+@kernel
+def _cut_frames(
+    signal: Floats,
+    shift: int,
+    noise: Floats,
+    noise_starts: Ints,
     remove_dc: bool,
     emphasis: np.float32,
     window: Floats,
-    means: Floats,
-    frames: Floats,
+    raw: Floats,
+    tiles: Floats,
     energies: Floats,
 ) -> None:
-    """A frame that is longer than its column of `folded` goes on in the next."""
-    length, width, period = len(window), frames.shape[1], len(folded)
-    for t in range(width):
-        means[t] = energies[t] = 0
-    if remove_dc:
-        for i in range(length):
-            samples = folded[i % period, i // period :]
-            for t in range(width):
-                means[t] += samples[t]
-        for t in range(width):
-            means[t] /= length
-    for i in range(length):
-        j, row, gain = max(i - 1, 0), frames[i], window[i]
-        samples, before = folded[i % period, i // period :], folded[j % period, j // period :]
-        for t in range(width):
-            value = samples[t] - means[t]
-            energies[t] += value * value
-            row[t] = (value - emphasis * (before[t] - means[t])) * gain
+    length, last, zero = len(window), len(noise_starts) - 1, simd.filled(0)
+
+    def starts(frame: int) -> tuple[int, int]:
+        return min(frame, last) * shift, noise_starts[min(frame, last)]
+
+    def dithered(start: tuple[int, int], n: int) -> Any:
+        return simd.load(signal, start[0] + n) + simd.load(noise, start[1] + n)
+
+    for tile in range(len(tiles)):
+        t = tile * LANES
+        a, b, c, d = starts(t), starts(t + 1), starts(t + 2), starts(t + 3)
+        e, f, g, h = starts(t + 4), starts(t + 5), starts(t + 6), starts(t + 7)
+        for n in range(0, length, LANES):
+            first = dithered(a, n), dithered(b, n), dithered(c, n), dithered(d, n)
+            second = dithered(e, n), dithered(f, n), dithered(g, n), dithered(h, n)
+            simd.store_transposed(raw, n * LANES, first + second)
+        p = q = r = zero  # Three sums take turns, so that none waits for its last addition.
+        for n in range(length * remove_dc):
+            p, q, r = q, r, p + simd.load(raw, n * LANES)
+        mean = (p + q + r) * (1 / length)
+        before = simd.load(raw, 0) - mean
+        p = q = r = zero
+        for n in range(length):
+            value = simd.load(raw, n * LANES) - mean
+            simd.store(tiles, (tile * tiles.shape[1] + n) * LANES, (value - emphasis * before) * window[n])
+            p, q, r, before = q, r, p + value * value, value
+        simd.store(energies, t, p + q + r)

@@ -1,21 +1,21 @@
 """Linear prediction by the autocorrelation method, and its cepstrum.
 
-A frame is a column, so that each step of the sums and recursions is a vector operation.
+A frame is a column, so that each step of the recursions is a vector operation.
 """
 
 import numpy as np
 
 from sre.arrays import Floats
-from sre.jit import kernel
+from sre.jit import LANES, kernel
 
 MAX_REFLECTION = 0.999995  # Keeps the predictor stable, and its error positive, on pure tones.
 MIN_POWER = 1e-20  # Digital silence gets a flat spectrum.
 FRAMES_AT_ONCE = 128
 
 
-def autocorrelate(frames: Floats, lags: Floats, first: int) -> None:
-    """Put the lags of these frames into the columns of `lags` from `first` on."""
-    _autocorrelate(frames, np.zeros(len(frames) + len(lags) + 3), np.empty(len(lags) + 3), lags, first)
+def autocorrelate(tiles: Floats, length: int, lags: Floats, first: int) -> None:
+    """Put the lags of tiles of frames of this length into the columns of `lags` from `first` on."""
+    _autocorrelate(tiles, length, np.zeros(length + len(lags) + 3), np.empty(len(lags) + 3), lags, first)
 
 
 def prediction_cepstra(lags: Floats, num_ceps: int) -> Floats:
@@ -28,14 +28,14 @@ def prediction_cepstra(lags: Floats, num_ceps: int) -> Floats:
 
 
 @kernel(fastmath=True)
-def _autocorrelate(frames: Floats, padded: Floats, sums: Floats, lags: Floats, first: int) -> None:
-    for t in range(min(frames.shape[1], lags.shape[1] - first)):
-        for i in range(len(frames)):
-            padded[i] = frames[i, t]
+def _autocorrelate(tiles: Floats, length: int, padded: Floats, sums: Floats, lags: Floats, first: int) -> None:
+    for t in range(min(len(tiles) * LANES, lags.shape[1] - first)):
+        for i in range(length):
+            padded[i] = tiles[t // LANES, i, t % LANES]
         for lag in range(0, len(lags), 4):  # Four at a time share a load.
             later = padded[lag:]
             a = b = c = d = 0.0
-            for i in range(len(frames)):
+            for i in range(length):
                 a += padded[i] * later[i]
                 b += padded[i] * later[i + 1]
                 c += padded[i] * later[i + 2]

@@ -45,7 +45,8 @@ def _comb_scores(samples: Floats, framing: FrameOptions) -> Floats:
     scores = np.zeros((max(1, framing.count(len(samples))), len(LOG_PITCHES)), np.float32)
     magnitudes = Spectra(framing.fft_size, power=False)
     for rows, frames, _ in frame_blocks(samples, framing, raw_energy=True):
-        spectra = np.sqrt(magnitudes(frames)[: len(combs), : rows.stop - rows.start]).T
+        by_bin = np.sqrt(magnitudes(frames)[:, : len(combs)].swapaxes(0, 1), order="C").reshape(len(combs), -1)
+        spectra = by_bin[:, : rows.stop - rows.start].T
         scores[rows] = spectra @ combs / (np.sqrt(np.einsum("ij,ij->i", spectra, spectra))[:, None] + 1e-9)
     return scores
 

@@ -10,7 +10,8 @@ import numpy as np
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.jit import kernel
-from sre.models.gmm_posteriors import MAX_GAUSSIANS, Aligner
+from sre.models.gmm_kernels import MAX_GAUSSIANS
+from sre.models.gmm_posteriors import Aligner
 
 MAX_DIM = 1024
 BATCH_FRAMES = 16384  # aligned together, so that each shortlist serves many frames

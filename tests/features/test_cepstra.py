@@ -188,7 +188,8 @@ def test_frames_follow_the_equations_at_any_length_and_shift(monkeypatch, length
     for numbers, frames, energies in frame_blocks(samples, options, raw_energy=True):
         raw = cut[numbers] - remove_dc * cut[numbers].mean(axis=1, keepdims=True)
         shaped = (raw - 0.97 * np.hstack([raw[:, :1], raw[:, :-1]])) * np.hamming(length)
-        assert_allclose(frames.T[: len(raw)], np.pad(shaped, ((0, 0), (0, options.fft_size - length))), atol=1e-5)
+        frames = np.vstack(frames.swapaxes(1, 2))[: len(raw)]
+        assert_allclose(frames, np.pad(shaped, ((0, 0), (0, options.fft_size - length))), atol=1e-5)
         assert_allclose(energies, (raw**2).sum(axis=1), rtol=1e-4, atol=1e-5)
         done += len(raw)
     assert done == len(cut)
