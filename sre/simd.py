@@ -4,18 +4,23 @@ Kernels get this module as `sre.jit.simd`. Vectors take +, - and *, also with a 
 they suit any processor. Numba's cache does not notice changes here: delete its *.nbi files after making one.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from sre.jit import LANES
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT32 = ir.IntType(32)
+_LN2 = math.log(2)
+_ROUNDER = (
+    1.5 * 2**23 + 127
+)  # A float32 this large has no fraction, and its lowest bits hold an exponent with its bias.
 
 
 class Vector(types.Type):
@@ -92,7 +97,7 @@ def store_transposed(_: Any, array: Any, at: Any, rows: Any) -> Any:
         for bit in (4, 2, 1):  # Swaps this bit of the row's number with the same bit of the column's.
             lower = [lane - bit + LANES if lane & bit else lane for lane in range(LANES)]
             vectors = [
-                _shuffle(builder, vectors[row & ~bit], vectors[row | bit], [pick + (row & bit) for pick in lower])
+                _shuffle(builder, vectors[row & ~bit], vectors[row | bit], [lane + (row & bit) for lane in lower])
                 for row in range(LANES)
             ]
         first = _address(context, builder, signature, arguments)
@@ -101,6 +106,36 @@ def store_transposed(_: Any, array: Any, at: Any, rows: Any) -> Any:
         return context.get_dummy_value()
 
     return (types.none(array, types.intp, types.UniTuple(vector, LANES)), generate) if _is_plain(array) else None
+
+
+@intrinsic
+def pick(_: Any, signs: Any, positive: Any, otherwise: Any) -> Any:
+    """np.where(signs > 0, positive, otherwise)."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", arguments[0], _VECTOR(None)), *arguments[1:])
+
+    return vector(vector, vector, vector), generate
+
+
+@intrinsic
+def _as_exponents(_: Any, values: Any) -> Any:
+    """Moves the lowest bits of each number to where a float has its exponent."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(_INT32, LANES)
+        return builder.bitcast(builder.shl(builder.bitcast(arguments[0], integers), integers([23] * LANES)), _VECTOR)
+
+    return vector(vector), generate
+
+
+@register_jitable
+def exp(x: Any) -> Any:
+    """For |x| < 87: a power of two, times the series of the remainder."""
+    rounded = x * (1 / _LN2) + _ROUNDER
+    rest = x - (rounded - _ROUNDER) * _LN2
+    series = 1 / 6 + rest * (1 / 24 + rest * (1 / 120 + rest * (1 / 720)))
+    return (1 + rest * (1 + rest * (0.5 + rest * series))) * _as_exponents(rounded)  # type: ignore[call-arg]
 
 
 def _binary(result: Any, combine: Callable[[Any, Any, Any], Any]) -> Any:

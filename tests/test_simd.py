@@ -25,6 +25,12 @@ def transpose(rows, out):
 
 
 @numba.njit
+def exp_of_minus_magnitude(values, out):
+    x = simd.load(values, 0)
+    simd.store(out, 0, simd.exp(simd.pick(x, 0 - x, x)))
+
+
+@numba.njit
 def bit_counts(bits):
     return simd.count_bits(bits), simd.lowest_bit(bits)
 
@@ -37,6 +43,13 @@ def test_vectors_behave_like_numpys(at):
     assert_allclose(out, [0, *(np.maximum((a - 2 * b) * b + 3, 0.5) - 1), 0], atol=1e-5)
     assert total == pytest.approx(b.sum(), abs=1e-5)
     assert reached == np.packbits(b >= b[3], bitorder="little")[0]
+
+
+@given(st.lists(st.floats(-86, 86, width=32), min_size=LANES, max_size=LANES))
+def test_exponentials(values):
+    out = np.empty(LANES, "f4")
+    exp_of_minus_magnitude(np.array(values, "f4"), out)
+    assert_allclose(out, np.exp(-np.abs(values)), rtol=1e-5)
 
 
 def test_transposing():

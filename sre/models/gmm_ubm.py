@@ -1,6 +1,5 @@
 """The GMM-UBM back end: MAP-adapted means, scored frame by frame on the UBM's best Gaussians."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError
-from sre.jit import kernel
+from sre.jit import LANES, kernel, simd
 from sre.models.gmm import DiagGmm
 from sre.models.gmm_posteriors import round_up
 
@@ -18,7 +17,6 @@ MODELS_AT_A_TIME = 128
 FRAMES_AT_A_TIME = 2048  # so that the running sums of frames and models stay in the cache
 GAUSSIANS_AT_A_TIME = 8  # copied from each model together: shorter reads would each wait for memory
 LOWEST_EXPONENT = -60.0  # anything smaller adds nothing to a sum that holds a 1
-LN2 = math.log(2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,20 +92,18 @@ class GmmUbm:
         self, models: Floats, chosen: Ints, frames: Floats, top_scores: Floats, cells: Ints, starts: Ints
     ) -> Floats:
         columns, width = round_up(len(chosen)), 1 + self.input_dim
-        scratch = (
-            np.zeros((GAUSSIANS_AT_A_TIME, columns, width), np.float32),
-            np.ones((len(frames), width), np.float32),
-            np.empty((len(frames), columns), np.float32),
-        )
+        shifts = np.zeros((GAUSSIANS_AT_A_TIME, columns // LANES, width, LANES), np.float32)
+        scratch = shifts, np.ones((LANES, width), np.float32), np.empty((LANES, LANES), np.float32)
         peaks = np.full((len(frames), columns), -1e38, np.float32)
         sums = np.zeros_like(peaks)
         adapted = np.zeros(len(chosen), bool)
         _sum_mixtures(
             models, chosen, frames, *self._whitening, top_scores, cells, starts, *scratch, peaks, sums, adapted
         )
-        ratios = peaks + np.log(sums / np.exp(top_scores).sum(axis=1, keepdims=True))
+        sums /= np.exp(top_scores).sum(axis=1, keepdims=True)
+        peaks += np.log(sums, out=sums)
         # A model that equals the UBM scores exactly 0, not a rounding error.
-        return np.where(adapted, ratios.sum(axis=0, dtype=np.float64)[: len(chosen)], 0.0)
+        return np.where(adapted, peaks.sum(axis=0, dtype=np.float64)[: len(chosen)], 0.0)
 
 
 @kernel
@@ -150,40 +146,41 @@ def _sum_mixtures(
     adapted: Mask,
 ) -> None:
     """Each frame's likelihood under each model, as `sums * exp(peaks)`, gathered Gaussian by Gaussian."""
-    top_n, one = top_scores.shape[1], np.float32(1)
+    width, rows, bases = models.shape[2], np.empty(LANES, np.int64), np.empty(LANES, np.float32)
     for gaussian in range(len(means)):
         slot = gaussian % GAUSSIANS_AT_A_TIME
         if slot == 0:
             for m in range(len(chosen)):
                 for ahead in range(min(GAUSSIANS_AT_A_TIME, len(means) - gaussian)):
-                    model, source = np.uint64(chosen[m]), np.uint64(gaussian + ahead)
-                    for f in range(shifts.shape[2]):
-                        shifts[ahead, m, f] = models[model, source, f]
-                    adapted[m] |= shifts[ahead, m, 0] != 0
-        first, count = starts[gaussian], starts[gaussian + 1] - starts[gaussian]
-        if count == 0:
-            continue
-        for i in range(count):
-            t = cells[first + i] // top_n
-            for f in range(frames.shape[1]):
-                whitened[i, f + 1] = (frames[t, f] - means[gaussian, f]) * inverse_sigmas[gaussian, f]
-        # The products are too small and too many to be called from Python.
-        np.dot(whitened[:count], shifts[slot].T, gains[:count])
-        for i in range(count):
-            t, rank = divmod(cells[first + i], top_n)
-            base = top_scores[t, rank]
-            for m in range(gains.shape[1]):
-                score, peak, total = base + gains[i, m], peaks[t, m], sums[t, m]
-                ratio = _exp(max(-abs(score - peak), np.float32(LOWEST_EXPONENT)))
-                sums[t, m] = total * ratio + one if score > peak else total + ratio
-                peaks[t, m] = max(score, peak)
+                    source, target = models[chosen[m], gaussian + ahead], shifts[ahead, m // LANES]
+                    for f in range(width):
+                        target[f, m % LANES] = source[f]
+                    adapted[m] |= source[0] != 0
+        for first in range(starts[gaussian], starts[gaussian + 1], LANES):
+            some = cells[first : min(first + LANES, starts[gaussian + 1])]
+            for i in range(len(some)):
+                t, rank = divmod(np.uint32(some[i]), np.uint32(top_scores.shape[1]))
+                rows[i], bases[i] = t, top_scores[t, rank]
+                for f in range(width - 1):
+                    whitened[i, f + 1] = (frames[t, f] - means[gaussian, f]) * inverse_sigmas[gaussian, f]
+            for tile in range(shifts.shape[1]):
+                _multiply(whitened, shifts, (slot * shifts.shape[1] + tile) * width * LANES, gains)
+                for i in range(len(some)):
+                    at, score = rows[i] * sums.shape[1] + tile * LANES, simd.load(gains, i * LANES) + bases[i]
+                    peak, total = simd.load(peaks, at), simd.load(sums, at)
+                    rise = score - peak
+                    ratio = simd.exp(simd.maximum(simd.pick(rise, peak - score, rise), LOWEST_EXPONENT))
+                    simd.store(sums, at, simd.pick(rise, total * ratio + 1, total + ratio))
+                    simd.store(peaks, at, simd.maximum(score, peak))
 
 
-@kernel(fastmath=True, inline="always")
-def _exp(x: np.float32) -> np.float32:
-    """exp(x) for -87 < x <= 0, in a form that vectorises: a power of two, times the series of the remainder."""
-    power = np.int32(x * np.float32(1 / LN2) - np.float32(0.5))
-    rest = x - np.float32(power) * np.float32(LN2)
-    series = np.float32(1 / 24) + rest * (np.float32(1 / 120) + rest * np.float32(1 / 720))
-    series = np.float32(1) + rest * (np.float32(0.5) + rest * (np.float32(1 / 6) + rest * series))
-    return (np.float32(1) + rest * series) * np.int32((power + 127) << 23).view(np.float32)
+@kernel
+def _multiply(rows: Floats, columns: Floats, start: int, product: Floats) -> None:
+    """Eight rows times the tile of LANES columns at `start`. BLAS would spend as long on packing so small a product."""
+    a = b = c = d = e = f = g = h = simd.filled(0)
+    for n in range(rows.shape[1]):
+        x = simd.load(columns, start + n * LANES)
+        a, b, c, d = a + rows[0, n] * x, b + rows[1, n] * x, c + rows[2, n] * x, d + rows[3, n] * x
+        e, f, g, h = e + rows[4, n] * x, f + rows[5, n] * x, g + rows[6, n] * x, h + rows[7, n] * x
+    for number, sums in enumerate((a, b, c, d, e, f, g, h)):
+        simd.store(product, number * LANES, sums)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.jit import kernel
+from sre.jit import LANES, kernel, simd
 
 FRAME, HALF = 160, 80
 DELAY = 40  # The encoder looks this far ahead of the frame that it codes.
@@ -83,14 +83,28 @@ def _analyse(
         total_correlation = total_energy = 0.0
         for half in range(2):
             start = MAX_LAG + half * HALF
-            for lag in range(MIN_LAG, MAX_LAG + 1):
-                correlations[lag] = _dot(weighted, start, start - lag, HALF)
+            _correlate(weighted, start, windowed, correlations)
             lag, energy, tone = _best_lag(weighted, start, correlations)
             lags[frame, half], tones[frame, half] = lag, tone
             total_correlation += correlations[lag]
             total_energy += energy
         periodic[frame] = total_correlation > PERIODIC * total_energy
         complexity[frame] = _complexity(weighted, MAX_LAG + HALF, correlations)
+
+
+@kernel
+def _correlate(weighted: Floats, start: int, backwards: Floats, correlations: Floats) -> None:
+    """Of the half that begins at `start` with the signal before it, by lag. `backwards` is scratch."""
+    for first in range(0, MAX_LAG - MIN_LAG + 1, 4 * LANES):
+        a = b = c = d = simd.filled(0)
+        for n in range(start, start + HALF):
+            sample, at = weighted[np.uint64(n)], n - MAX_LAG + first
+            a, b = a + sample * simd.load(weighted, at), b + sample * simd.load(weighted, at + LANES)
+            c, d = c + sample * simd.load(weighted, at + 2 * LANES), d + sample * simd.load(weighted, at + 3 * LANES)
+        for number, sums in enumerate((a, b, c, d)):
+            simd.store(backwards, first + number * LANES, sums)
+    for lag in range(MIN_LAG, MAX_LAG + 1):
+        correlations[lag] = backwards[MAX_LAG - lag]
 
 
 @kernel(fastmath=True)
