@@ -82,7 +82,7 @@ class GmmUbm:
         # numpy partitions values many times faster than indices.
         lowest = np.partition(scores, -top_n, axis=1)[:, -top_n].copy()
         top_scores = np.empty((len(frames), top_n), np.float32)
-        best = np.empty(top_scores.size + self.ubm.num_gauss, np.uint16)  # numpy sorts short integers in linear time
+        best = np.zeros(top_scores.size + self.ubm.num_gauss, np.uint16)  # numpy sorts short integers in linear time
         _pick_best(scores, lowest, best, top_scores)
         gaussians = best[: top_scores.size]
         starts = np.concatenate([[0], np.cumsum(np.bincount(gaussians, minlength=self.ubm.num_gauss))])
