@@ -68,6 +68,11 @@ class Bench:
         """Run an untimed command on every core, and return what it prints."""
         return self.measure(command, CORES).output
 
+    def load_libraries(self):
+        """Bring our code and libraries into the page cache, as the rows do for each peer."""
+        self.prepare(sys.executable, "-m", "compileall", "-qq", ROOT / "sre")
+        self.prepare(sys.executable, "-c", "import numba, pyarrow.compute, pyarrow.csv, scipy.linalg, soundfile")
+
     def ours(self, *command, cores=CORES[:1], outputs=None):
         """Time a command with warm caches. A run that compiles kernels is the warm-up, and is done again."""
         self.fill_page_cache(command)

@@ -223,7 +223,11 @@ def lists(bench, times, out):
 
 def start_up(bench):
     programs = sorted(Path(sys.executable).parent.glob("sre-*"))
-    costs = {path.name: bench.ours(path, "--help") for path in inputs.spaced(programs, bench.size(len(programs), 3))}
+    costs = {
+        # The median of three, or the slowest program would be whichever the machine happened to disturb.
+        path.name: sorted((bench.ours(path, "--help") for _ in range(3)), key=lambda cost: cost.seconds)[1]
+        for path in inputs.spaced(programs, bench.size(len(programs), 3))
+    }
     ranked = sorted(costs, key=lambda name: costs[name].seconds)
     for rank, name in (("median", ranked[len(ranked) // 2]), ("slowest", ranked[-1])):
         seconds, peak = costs[name].cells()

@@ -110,6 +110,7 @@ def main():
     start, failed = time.monotonic(), []
     for name, (header, row) in chosen.items():
         try:
+            bench.load_libraries()
             for cells in row(bench):
                 report.row(header, cells)
         except Exception:  # One broken row must not cost the rest of a long run.
