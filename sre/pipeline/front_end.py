@@ -80,6 +80,7 @@ def extract_features(
             requests[number] = Request(analysis, options, flags_at(decisions[key], centres))
     pitch_for = cache(partial(pitch_features, samples))
     results: list[Floats] = [np.empty((0, front_end.dim), np.float32) for front_end in front_ends]
-    for (number, request), cepstra in zip(requests.items(), compute_together(samples, list(requests.values()))):
-        results[number] = finish_features(cepstra, pitch_for, request.speech, front_ends[number].features)
+    cepstra = compute_together(samples, list(requests.values()))
+    for number, request in requests.items():  # Popping frees each: a long recording's are large.
+        results[number] = finish_features(cepstra.pop(0), pitch_for, request.speech, front_ends[number].features)
     return results
