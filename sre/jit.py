@@ -15,6 +15,11 @@ _SIMD = object()
 simd: Any = _SIMD  # In kernels this is the module sre.simd, which cannot be imported without numba.
 
 
+def round_up(size: int) -> int:
+    """To whole vector registers."""
+    return -(-size // LANES) * LANES
+
+
 class _Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self.function, self.options = function, options

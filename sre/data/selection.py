@@ -8,13 +8,13 @@ from pathlib import Path
 from sre.data.key_lists import KeyLists
 from sre.io.datadir import by_speaker, read_data_dir
 from sre.io.fingerprints import fingerprint_of
-from sre.io.lists import read_lengths
+from sre.io.lists import as_lengths
 
 
 def durations(path: Path, lists: KeyLists) -> dict[str, float]:
     """Each utterance's length, from the directory's own lists or else the audio's headers; the mean where unknown."""
     if name := next((name for name in ("utt2dur", "utt2num_frames") if name in lists.lists), None):
-        known = read_lengths(path / name)
+        known = as_lengths(path / name, lists.lists[name])
     elif "wav.scp" in lists.lists:
         from sre.data.audio_check import AudioCheck
 

@@ -13,7 +13,7 @@ from sre.features.filter_bank import EPSILON, FilterBank, FilterOptions, filter_
 from sre.features.framing import FrameOptions, frame_blocks
 from sre.features.linear_prediction import autocorrelate, prediction_cepstra
 from sre.features.spectrum import Spectra
-from sre.jit import LANES
+from sre.jit import round_up
 
 MAX_ORDER = 256
 HTK_ENERGY_RANGE = 5 * np.log(10).item()  # 50 dB
@@ -121,7 +121,7 @@ def _measure(
     banks: dict[bool, list[tuple[FilterBank, Floats]]] = {}
     for filters in wanted:
         if isinstance(filters, FilterOptions):
-            outputs[filters] = np.empty((filters.num_mel_bins, -(-num_frames // LANES) * LANES), np.float32)
+            outputs[filters] = np.empty((filters.num_mel_bins, round_up(num_frames)), np.float32)
             banks.setdefault(filters.use_power, []).append((filter_bank(filters, framing), outputs[filters]))
     spectra = {power: Spectra(framing.fft_size, power) for power in banks}
     for numbers, frames, block_energies in frame_blocks(samples, framing, raw_energy):

@@ -78,7 +78,11 @@ def read_groups(name: Name) -> dict[str, list[str]]:
 
 def read_lengths(path: Name) -> dict[str, float]:
     """A list such as utt2dur or utt2num_frames."""
-    return {key: _length(path, key, text) for key, text in read_map(path).items()}
+    return as_lengths(path, read_map(path))
+
+
+def as_lengths(path: Name, values: Mapping[str, str]) -> dict[str, float]:
+    return {key: _length(path, key, text) for key, text in values.items()}
 
 
 def _length(path: Name, key: str, text: str) -> float:

@@ -57,12 +57,12 @@ def read_array(stream: Stream) -> Floats:
 
 def write_array(stream: Any, array: Floats, text: bool = False, compress: bool = False) -> None:
     array = _kaldi_shape(array if array.dtype == np.float64 else array.astype(np.float32, copy=False))
+    compressible = compress and array.ndim == 2 and array.size > 0
     if text:
         stream.write(_as_text(array).encode())
-    elif compress and array.ndim == 2 and array.size and len(array) >= compression.MIN_ROWS:
+    elif compressible and len(array) >= compression.MIN_ROWS:
         stream.write(_BINARY_MARK + b"CM " + compression.compress(array))
     else:
-        compressible = compress and array.ndim == 2 and array.size > 0
         matio.write_array(stream, array, compression_method=_AUTOMATIC_COMPRESSION if compressible else None)
 
 

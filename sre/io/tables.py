@@ -18,6 +18,7 @@ from sre.io.lists import read_map
 from sre.io.matrices import read_array, read_key, write_array
 from sre.io.specifiers import ReadSpecifier, Span, parse_rspecifier, parse_wspecifier, split_range
 from sre.io.streams import ArchiveInputs, Stream, is_file, open_input, open_output
+from sre.io.tensors import bytes_of
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")
@@ -208,7 +209,7 @@ class TableWriter:
             raise InputError(f"{self.name}, key {key}: the result is not finite; check this key's input")
         self.keys.add(key)
         self._digest.update(f"{key} {array.shape} {self.compress}".encode())
-        self._digest.update(np.ascontiguousarray(array).ravel().data)
+        self._digest.update(bytes_of(np.ascontiguousarray(array)))
         if self._ark is None:
             self._write_own_file(key, array)
             return

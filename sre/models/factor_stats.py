@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from sre.arrays import Floats, Ints, Mask
+from sre.arrays import Floats
 from sre.errors import InputError
 from sre.models.factor_algebra import packed_size
 
@@ -41,7 +41,7 @@ class StatsBatch:
             check_stats(matrix, (gaussians, dim + 1))
             self.counts[filled], self.firsts[filled] = matrix[:, 0], matrix[:, 1:]
             filled += 1
-        return self.take(slice(filled))
+        return StatsBatch(self.counts[:filled], self.firsts[:filled])
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -49,9 +49,6 @@ class StatsBatch:
     @property
     def supervectors(self) -> Floats:
         return self.firsts.reshape(len(self), -1)
-
-    def take(self, rows: Ints | Mask | slice) -> "StatsBatch":
-        return StatsBatch(self.counts[rows], self.firsts[rows])
 
     def remove(self, offsets: Iterable[Floats]) -> None:
         """f -= N x offset, in place, with one offset of the means for each row."""

@@ -9,8 +9,7 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.errors import InputError
-from sre.jit import kernel
-from sre.models.gmm_kernels import MAX_GAUSSIANS
+from sre.models.gmm_kernels import MAX_GAUSSIANS, whiten
 from sre.models.gmm_posteriors import Aligner
 
 MAX_DIM = 1024
@@ -69,7 +68,7 @@ class DiagGmm:
                 self.check_frames(frames)
             for sums in self.aligner.moments(batch, order=1)[0]:
                 whitened = np.empty_like(gain)
-                _whiten(sums, gain, shift, whitened)
+                whiten(sums, gain, shift, whitened)
                 yield whitened
 
     def check_frames(self, frames: Floats) -> None:
@@ -97,14 +96,6 @@ def _batches(recordings: Iterable[Floats]) -> Iterator[list[Floats]]:
             batch = []
     if batch:
         yield batch
-
-
-@kernel(fastmath=True)
-def _whiten(sums: Floats, gain: Floats, shift: Floats, whitened: Floats) -> None:
-    for gaussian in range(len(gain)):
-        count = sums[gaussian, 0]
-        for f in range(gain.shape[1]):
-            whitened[gaussian, f] = sums[gaussian, f] * gain[gaussian, f] - count * shift[gaussian, f]
 
 
 def check_size(num_gauss: int, dim: int) -> None:

@@ -1,4 +1,7 @@
-"""The inner loops of `Aligner`. Computed indices are unsigned, so that numba adds no test for negative ones."""
+"""The inner loops of posteriors and statistics.
+
+Computed indices are unsigned, so that numba adds no test for negative ones.
+"""
 
 import math
 
@@ -32,6 +35,14 @@ def expand(frames: Floats, centre: Floats, scale: Floats, terms: Floats) -> None
             square[f] = linear[f] * linear[f]
         for f in range(len(padding)):
             padding[f] = 0
+
+
+@kernel(fastmath=True)
+def whiten(sums: Floats, gain: Floats, shift: Floats, whitened: Floats) -> None:
+    for gaussian in range(len(gain)):
+        count = sums[gaussian, 0]
+        for f in range(gain.shape[1]):
+            whitened[gaussian, f] = sums[gaussian, f] * gain[gaussian, f] - count * shift[gaussian, f]
 
 
 @kernel(fastmath=True)

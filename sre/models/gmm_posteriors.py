@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.jit import LANES
+from sre.jit import LANES, round_up
 from sre.models.gmm_kernels import WORD, add_moments, expand, make_scratch
 from sre.models.gmm_selection import Selection, coefficients_of, make_selection
 
@@ -108,8 +108,3 @@ def _padded(values: Floats) -> Floats:
     padded = np.zeros((*values.shape[:-1], round_up(values.shape[-1])), np.float32)
     padded[..., : values.shape[-1]] = values
     return padded
-
-
-def round_up(size: int) -> int:
-    """To whole vector registers."""
-    return -(-size // LANES) * LANES

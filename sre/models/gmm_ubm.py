@@ -9,9 +9,8 @@ import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError
-from sre.jit import LANES, kernel, simd
+from sre.jit import LANES, kernel, round_up, simd
 from sre.models.gmm import DiagGmm
-from sre.models.gmm_posteriors import round_up
 
 MODELS_AT_A_TIME = 128
 FRAMES_AT_A_TIME = 2048  # so that the running sums of frames and models stay in the cache
