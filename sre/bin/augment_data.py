@@ -26,8 +26,6 @@ def main(
     keep_originals: Annotated[bool, "List the unaltered recordings too"] = True,
     skip_bad_audio: Annotated[bool, "Make no copies of audio whose length cannot be read, instead of stopping"] = False,
 ) -> None:
-    if data_in.resolve() == data_out.resolve():
-        raise InputError(f"{data_out}: this is the input; name another directory for the output")
     originals = read_data_dir(data_in)
     if any(utterance.augment for utterance in originals):
         raise InputError(f"{data_in}: it is augmented already; give the original directory")

@@ -6,13 +6,12 @@ Also called as utils/combine_data.sh.
 from pathlib import Path
 
 from sre.cli import program
-from sre.data.key_lists import KeyLists, require_distinct
+from sre.data.key_lists import KeyLists
 from sre.data.repair import read_complete
 
 
 @program
 def main(destination: Path, source: Path, *more_sources: Path) -> None:
-    require_distinct(destination, source, *more_sources)
     KeyLists.combine({path: read_complete(path) for path in (source, *more_sources)}).write(destination)
 
 

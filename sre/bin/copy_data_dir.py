@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.data.key_lists import require_distinct
 from sre.data.repair import read_complete
 from sre.errors import InputError
 
@@ -22,7 +21,6 @@ def main(
     spk_prefix: Annotated[str, "Put before each speaker id"] = "",
     spk_suffix: Annotated[str, "Put after each speaker id"] = "",
 ) -> None:
-    require_distinct(destination, source)
     if any(map(str.isspace, utt_prefix + utt_suffix + spk_prefix + spk_suffix)):
         raise InputError("a prefix or suffix holds white space, which an id cannot; use - or _")
     lists = read_complete(source)

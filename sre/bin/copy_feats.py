@@ -3,8 +3,9 @@
 import logging
 from typing import Annotated
 
-from sre.cli import program, progress
+from sre.cli import Writes, program, progress
 from sre.errors import InputError
+from sre.io.contents import ARCHIVE
 from sre.io.fingerprints import fingerprint_of, table_fingerprint
 from sre.io.tables import TableWriter, read_table
 
@@ -14,7 +15,7 @@ log = logging.getLogger("sre")
 @program
 def main(
     feats_rspecifier: str,
-    feats_wspecifier: str,
+    feats_wspecifier: Annotated[str, "", Writes(ARCHIVE)],
     *,
     compress: Annotated[bool, "Write matrices in Kaldi's lossy compressed form"] = False,
     fingerprint: Annotated[str, "Mark a table from another toolkit with this name for its source"] = "",

@@ -7,16 +7,24 @@ Example: sre-est-factors state state final.mdl 1.acc 2.acc
 """
 
 from pathlib import Path
+from typing import Annotated
 
-from sre.cli import program
+from sre.cli import Writes, program
 from sre.errors import InputError
+from sre.io.contents import model_of
 from sre.io.models import load_model, save_model
 from sre.models.factor_em import Moments
 from sre.models.factor_training import FactorAccumulator, FactorTraining
 
 
 @program
-def main(state: Path, state_out: Path, model_out: Path, accumulator: Path, *more_accumulators: Path) -> None:
+def main(
+    state: Path,
+    state_out: Annotated[Path, "", Writes(model_of(FactorTraining.kind), updates="state")],
+    model_out: Annotated[Path, "", Writes(model_of("jfa", "ivector_extractor"))],
+    accumulator: Path,
+    *more_accumulators: Path,
+) -> None:
     stored = load_model(state, FactorTraining, mapped=True)
     paths = [accumulator, *more_accumulators]
     missing = set(range(1, len(paths) + 1))

@@ -1,12 +1,16 @@
-"""Sum the accumulators of sre-acc-ubm-stats, and update the UBM that they were made with."""
+"""Sum the accumulators of sre-acc-ubm-stats, and update the UBM that they were made with.
+
+<ubm-out> may be <ubm> itself.
+"""
 
 from functools import reduce
 from operator import add
 from pathlib import Path
 from typing import Annotated
 
-from sre.cli import program
+from sre.cli import Writes, program
 from sre.errors import InputError
+from sre.io.contents import model_of
 from sre.io.models import load_model, save_model
 from sre.models.gmm import DiagGmm
 from sre.models.gmm_training import GmmAccumulator
@@ -14,7 +18,9 @@ from sre.pipeline.ubm_training import finish_pass
 
 
 @program
-def main(ubm: Path, *more: Annotated[Path, "<accumulator>... <ubm-out>"]) -> None:
+def main(
+    ubm: Path, *more: Annotated[Path, "<accumulator>... <ubm-out>", Writes(model_of(DiagGmm.kind), updates="ubm")]
+) -> None:
     if len(more) < 2:
         raise InputError("give at least one accumulator, and then <ubm-out>")
     *accumulators, ubm_out = more

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated
 
-from sre.cli import program
+from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part
@@ -24,7 +24,9 @@ def main(
     *more: Annotated[str, "[<data-dir> <front-end> <feats-wspecifier>]..."],
     write_seconds: Annotated[tuple[str, ...], "List to write with the seconds of speech; once for each table"] = (),
     skip_bad_audio: Annotated[
-        Path | None, "Give unreadable audio empty features, and list it in this file: directory, utterance, cause"
+        Path | None,
+        "Give unreadable audio empty features, and list it in this file: directory, utterance, cause",
+        Writes(),
     ] = None,
     part: Part = WHOLE,
 ) -> None:

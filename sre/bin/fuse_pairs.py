@@ -9,10 +9,12 @@ Example: sre-fuse-pairs exp pairs.tsv jfa jsv gsv fsh
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 from pathlib import Path
+from typing import Annotated
 
-from sre.cli import program
+from sre.cli import Writes, program
 from sre.evaluation import SRE08, SRE10, Detection
 from sre.evaluation.result_tables import IDENTIFICATION_PREFIX
+from sre.io.contents import PAIRS
 from sre.io.tsv import write_tsv
 from sre.pipeline.fusion import TrialSources
 from sre.pipeline.results import scores_path
@@ -24,7 +26,7 @@ HEADER = ("first", "second", "set", "condition", "eer", "min_dcf10", "min_dcf08"
 
 
 @program
-def main(exp: Path, table_out: Path, first_system: str, *more_systems: str) -> None:
+def main(exp: Path, table_out: Annotated[Path, "", Writes(PAIRS)], first_system: str, *more_systems: str) -> None:
     systems = [first_system, *more_systems]
     sources = TrialSources(exp / "data" / "dev_enroll", exp / "data" / "dev_test")
     files = [scores_path(exp, system, "dev") for system in systems]

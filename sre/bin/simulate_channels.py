@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Annotated
 
-from sre.cli import program, progress
+from sre.cli import Writes, program, progress
 from sre.corpora.catalogue import read_catalogue, write_catalogue
 from sre.corpora.output import refuse_inside
 from sre.corpora.recordings import refuse_bad_audio
@@ -24,13 +24,14 @@ from sre.corpora.simulation import (
     write_recording,
 )
 from sre.errors import InputError
+from sre.io.contents import AUDIO_DIR
 from sre.io.tables import WHOLE, Part
 
 
 @program
 def main(
     folder_or_csv: Path,
-    audio_dir: Path,
+    audio_dir: Annotated[Path, "", Writes(AUDIO_DIR)],
     csv_out: Path,
     *,
     channels: Annotated[ChannelSet, "Landline and cellular, or room microphones and interviews as well"] = "all",

@@ -5,7 +5,7 @@ Also called as utils/split_scp.pl, which takes `-j N K`, with K counting from 0,
 
 from typing import Annotated
 
-from sre.cli import program
+from sre.cli import Writes, program
 from sre.data.selection import contiguous
 from sre.errors import InputError, first_few
 from sre.io.datadir import by_speaker
@@ -17,7 +17,7 @@ from sre.io.tables import Part
 @program
 def main(
     scp: str,
-    *pieces: str,
+    *pieces: Annotated[str, "", Writes()],
     utt2spk: Annotated[str, "Keep each speaker of this list in one piece"] = "",
     part: Annotated[Part | None, "Write only piece K of N, to the one output or to stdout"] = None,
 ) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.data.key_lists import KeyLists, require_distinct
+from sre.data.key_lists import KeyLists
 from sre.data.repair import read_complete
 from sre.data.selection import durations, spread, whole_speakers
 from sre.errors import InputError, first_few
@@ -38,7 +38,6 @@ def main(source: Path, *rest: Annotated[str, "[<count>] <destination>"], choice:
     if len(rest) != (1 if id_list else 2) or not (id_list or (rest[0].isdecimal() and int(rest[0]) > 0)):
         raise InputError("expected <source> <count> <destination>, with a count above 0, or a list and no count")
     destination = Path(rest[-1])
-    require_distinct(destination, source)
     lists = read_complete(source)
     if id_list:
         keys = _listed(id_list, source, lists.owners()["utterance" if choice.utt_list else "speaker"])

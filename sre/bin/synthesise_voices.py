@@ -6,16 +6,17 @@ Writes the audio, and a CSV file that lists it for sre-prepare-corpus. Of severa
 from pathlib import Path
 from typing import Annotated, Literal
 
-from sre.cli import program, progress
+from sre.cli import Writes, program, progress
 from sre.corpora.catalogue import write_catalogue
 from sre.corpora.demo import SIZES, plan_demo, synthesise
 from sre.corpora.simulation import CHANNEL_SETS, ChannelSet, write_recording
+from sre.io.contents import AUDIO_DIR
 from sre.io.tables import WHOLE, Part
 
 
 @program
 def main(
-    audio_dir: Path,
+    audio_dir: Annotated[Path, "", Writes(AUDIO_DIR)],
     csv_out: Path,
     *,
     size: Annotated[Literal["full", "tiny"], "Three hours from 170 speakers, or a quarter of an hour from 32"] = "full",

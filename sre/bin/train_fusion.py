@@ -10,7 +10,8 @@ Example: sre-train-fusion dev/trials fusion.mdl jfa=jfa/dev.scores gsv=gsv/dev.s
 from pathlib import Path
 from typing import Annotated
 
-from sre.cli import program
+from sre.cli import Writes, program
+from sre.io.contents import SCORES
 from sre.io.models import save_model
 from sre.io.trials import write_scores, write_trials
 from sre.pipeline.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
@@ -25,8 +26,10 @@ def main(
     *more_scores: MoreNamedScores,
     options: FusionOptions,
     sources: TrialSources,
-    held_out_scores: Annotated[Path | None, "Write here the LLRs that cross-validation gave"] = None,
-    held_out_trials: Annotated[Path | None, "Write here the labelled trials that cross-validation scored"] = None,
+    held_out_scores: Annotated[Path | None, "Write here the LLRs that cross-validation gave", Writes(SCORES)] = None,
+    held_out_trials: Annotated[
+        Path | None, "Write here the labelled trials that cross-validation scored", Writes()
+    ] = None,
 ) -> None:
     files = name_systems([scores, *more_scores])
     listed, development = sources.development(trials, files.values())

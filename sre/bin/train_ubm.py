@@ -30,7 +30,7 @@ def main(
     features = TrainingFeatures(feats_rspecifier, options)
     job = fingerprint_of(front_end, features.names, num_gauss, num_iters, options.frames_per_gauss)
     save_model(ubm_out, train_ubm(features, num_gauss, num_iters, checkpoint, job), front_end)
-    if checkpoint and checkpoint.resolve() != ubm_out.resolve():
+    if checkpoint:
         checkpoint.unlink()
 
 

@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sre import __version__
+from sre.cli.guard import guarding
 from sre.cli.options import REQUIRED, Option, build, declared, flatten, parse_command_line
+from sre.cli.roles import argument_uses, option_uses
 from sre.errors import InputError
 
 Item = TypeVar("Item")
@@ -72,7 +74,10 @@ class Program:
             print(shlex.join([self.name, *words]), file=sys.stderr)
         slots = self._arguments + self._more * len(arguments)
         values = [slot.convert(word, f"<{slot.spelling}>") for slot, word in zip(slots, arguments)]
-        self.function(*values, **build(self._options, given))
+        options = build(self._options, given)
+        uses = [*argument_uses(self._arguments, self._more, values), *option_uses(by_name.values(), given)]
+        with guarding(self.name, uses):
+            self.function(*values, **options)
         sys.stdout.flush()
 
     @cached_property
@@ -105,7 +110,10 @@ class Program:
 
 
 def program(function: Callable[..., Any]) -> Program:
-    """Positional parameters become arguments, keyword-only ones options, and the module's docstring the help."""
+    """Positional parameters become arguments, keyword-only ones options, and the module's docstring the help.
+
+    Their names say which are outputs: see `sre.cli.roles`.
+    """
     return Program(function)
 
 

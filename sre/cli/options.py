@@ -23,15 +23,16 @@ class Option:
     default: Any
     help: str
     repeatable: bool = False
+    extras: tuple[Any, ...] = ()  # What follows the help text in its annotation.
 
     @classmethod
     def declare(cls, name: str, hint: Any, default: Any) -> "Option":
-        hint, help_text = get_args(hint)[:2] if get_origin(hint) is Annotated else (hint, "")
+        hint, help_text, *extras = get_args(hint) if get_origin(hint) is Annotated else (hint, "")
         if get_origin(hint) in (Union, UnionType):
             hint = next(arg for arg in get_args(hint) if arg is not NoneType)
         repeatable = get_origin(hint) is tuple
         hint = get_args(hint)[0] if repeatable else hint
-        return cls(name, hint, default, help_text or getattr(hint, "help", ""), repeatable)
+        return cls(name, hint, default, help_text or getattr(hint, "help", ""), repeatable, tuple(extras))
 
     @property
     def spelling(self) -> str:

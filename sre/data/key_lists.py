@@ -129,8 +129,3 @@ class KeyLists:
         for file in list_files(path):
             if file.name not in (*self.lists, "spk2utt"):
                 file.unlink()
-
-
-def require_distinct(destination: Path, *sources: Path) -> None:
-    if destination.resolve() in [source.resolve() for source in sources]:
-        raise InputError(f"{destination} is both read and written; name another directory for the result")

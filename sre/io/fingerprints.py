@@ -15,6 +15,10 @@ FORMAT_VERSION = 1
 REQUIRED_VARIABLE = "SRE_REQUIRE_FINGERPRINTS"  # The steps set it.
 
 
+def is_in_a_step() -> bool:
+    return bool(os.environ.get(REQUIRED_VARIABLE))
+
+
 def fingerprint_of(*parts: object) -> str:
     """A digest of anything that JSON can hold."""
     return xxhash.xxh3_128_hexdigest(json.dumps(parts, sort_keys=True).encode())
@@ -40,7 +44,7 @@ def table_fingerprint(rspecifier: str) -> str:
     if specifier.is_scp:
         archives = {split_offset(split_range(entry)[0])[0] for entry in read_map(specifier.name, rest=True).values()}
     found = {_archive_fingerprint(archive): archive for archive in sorted(archives) if is_file(archive)}
-    if (unmarked := found.pop("", None)) and os.environ.get(REQUIRED_VARIABLE):
+    if (unmarked := found.pop("", None)) and is_in_a_step():
         raise InputError(
             f"{unmarked} has no fingerprint beside it; make it again, or name its source with "
             "sre-copy-feats --fingerprint=NAME"

@@ -3,12 +3,12 @@
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from operator import itemgetter
 
 from sre.errors import InputError
-from sre.io.streams import Name, open_input, write_text
+from sre.io.streams import Name, is_file, open_input, write_text
 
 MAX_LINE_CHARACTERS = 1 << 24  # A spk2utt line with 300,000 recordings.
 
@@ -16,6 +16,9 @@ _BLOCK_CHARACTERS = 1 << 16
 _BYTE_ORDER_MARKS = re.compile("^\ufeff+", re.MULTILINE)
 _TABLE_PREFIX = re.compile(r"^ark(\s*,\s*\w+)*:")
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+# Each is told of an scp that cannot be read twice: its name, its entries, and whether they are to be written.
+scp_watchers: list[Callable[[str, Iterable[str], bool], None]] = []
 
 
 def file_of(name: Name) -> Name:
@@ -62,6 +65,14 @@ def read_map(name: Name, rest: bool = False) -> dict[str, str]:
             raise InputError(f"{name}, line {number}: duplicate key {fields[0]}; remove or rename one of the two")
         values[fields[0]] = fields[1]
     return values
+
+
+def read_scp(name: str, is_written: bool = False) -> dict[str, str]:
+    """The entries of a table's scp."""
+    entries = read_map(name, rest=True)
+    for watcher in () if is_file(name) else scp_watchers:
+        watcher(name, entries.values(), is_written)
+    return entries
 
 
 def read_groups(name: Name) -> dict[str, list[str]]:

@@ -39,7 +39,7 @@ def is_command(name: Name) -> bool:
 
 def is_file(name: Name) -> bool:
     """Whether the name is that of a regular file, which can be read twice."""
-    return not is_standard(name) and not is_command(name) and not _is_descriptor(name) and os.path.isfile(name)
+    return not is_standard(name) and not is_command(name) and not is_descriptor(name) and os.path.isfile(name)
 
 
 def split_offset(name: str) -> tuple[str, int]:
@@ -107,7 +107,7 @@ def open_output(name: Name) -> Iterator[Stream]:
                 assert process.stdin
                 yield process.stdin
                 process.stdin.close()
-        elif _is_descriptor(name) or (os.path.exists(name) and not os.path.isfile(name)):
+        elif is_descriptor(name) or (os.path.exists(name) and not os.path.isfile(name)):
             with open(name, "ab") as stream:
                 yield stream
         else:
@@ -124,7 +124,7 @@ def write_text(name: Name, text: str) -> None:
         stream.write(text.encode())
 
 
-def _is_descriptor(name: Name) -> bool:
+def is_descriptor(name: Name) -> bool:
     return str(name).startswith((*_OPEN_DESCRIPTORS, "/dev/stdin"))
 
 

@@ -14,7 +14,7 @@ import xxhash
 from sre.arrays import Floats
 from sre.errors import InputError, first_few
 from sre.io.fingerprints import write_fingerprint
-from sre.io.lists import read_map
+from sre.io.lists import read_scp
 from sre.io.matrices import read_array, read_key, write_array
 from sre.io.specifiers import ReadSpecifier, Span, parse_rspecifier, parse_wspecifier, split_range
 from sre.io.streams import ArchiveInputs, Stream, is_file, open_input, open_output
@@ -63,7 +63,7 @@ def read_table(
     specifier = parse_rspecifier(rspecifier)
     wanted = None if keys is None else set(keys)
     if specifier.is_scp:
-        entries = read_map(specifier.name, rest=True)
+        entries = read_scp(specifier.name)
         require_keys(rspecifier, entries, wanted or ())
         chosen = [(key, entry) for key, entry in entries.items() if wanted is None or key in wanted]
         yield from _readable(specifier, dict(part.select(chosen)))
@@ -81,7 +81,7 @@ def open_table(rspecifier: str) -> Mapping[str, Floats]:
     """Random access to a table. Records stay on disk; a pipe is first copied to a temporary file."""
     specifier = parse_rspecifier(rspecifier)
     if specifier.is_scp:
-        entries = read_map(specifier.name, rest=True)
+        entries = read_scp(specifier.name)
         if specifier.permissive:
             entries = {key: entries[key] for key, _ in _readable(specifier, entries)}
         return _ScpTable(specifier.name, entries)
@@ -190,7 +190,7 @@ class TableWriter:
         ark, scp = self.specifier.ark, self.specifier.scp
         with ExitStack() as stack:
             if ark is None:
-                self._destinations = read_map(scp or "-", rest=True)
+                self._destinations = read_scp(scp or "", is_written=True)
             else:
                 # They close in reverse: the index appears only after the archive that it points into.
                 self._scp = None if scp is None else stack.enter_context(open_output(scp))

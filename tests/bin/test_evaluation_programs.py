@@ -94,7 +94,8 @@ def test_labels_stay_text_in_a_det_plot(run, lists, tmp_path):
 
 
 def test_a_forgotten_image_name_never_overwrites_scores(run, lists):
-    assert ".png" in run.fails("plot-det", *lists, lists[1])
+    assert ".png" in run.fails("plot-det", *lists)
+    assert "<image-out> would replace the input" in run.fails("plot-det", *lists, lists[1])
 
 
 def test_submission_records(run, tmp_path):
