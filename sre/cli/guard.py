@@ -50,12 +50,15 @@ class _Output:
         return contents.ANY_DIR if self.declared is UNRECOGNISABLE and self.path.is_dir() else self.declared
 
     def at_stake(self) -> list[Path]:
-        """The files whose content writing would destroy."""
-        kind = self.kind
-        paths = [self.path]
-        if isinstance(kind, DirectoryKind):
-            paths += [path for pattern in kind.members for path in self.path.glob(pattern)]
-        return [path for path in paths if path.is_file() and path.stat().st_size]
+        """What writing could destroy."""
+        if not isinstance(self.kind, DirectoryKind):
+            return [self.path] if _has_content(self.path) else []
+        return [
+            path
+            for pattern in self.kind.members
+            for path in self.path.glob(pattern)
+            if pattern.endswith("/") or _has_content(path)
+        ]
 
 
 @contextmanager
@@ -131,10 +134,7 @@ class _Guard:
             found, wanted = ("file", "directory") if is_directory else ("directory", "file")
             raise InputError(f"{output.name} is a {found}, but {label} is a {wanted}; give the output another name")
         if not self._may_replace(output):
-            raise InputError(
-                f"{output.name} {self._objection(output)}, so it is not replaced; "
-                f"check that {label} is given and in its place, or remove {output.name} first"
-            )
+            raise InputError(self._objection(output))
 
     def _may_replace(self, output: _Output) -> bool:
         if output.kind is _STREAM:
@@ -142,13 +142,18 @@ class _Guard:
         return not _needs_note(output) or _is_excused(output) or is_made_by(output.path, self.program)
 
     def _objection(self, output: _Output) -> str:
-        path, kind = output.path, output.kind
+        name, path, kind, label = output.name, output.path, output.kind, output.use.label
         if path.is_dir():
-            return f"holds {min(output.at_stake()).relative_to(path)} and is not as {self.program} left it"
-        found = contents.recognise(path)
-        if kind.is_in(path) or (kind is UNRECOGNISABLE and not found):
-            return f"exists and is not as {self.program} left it"
-        return f"holds {found or 'something else'}, not {kind.name}"
+            state = f"holds {min(output.at_stake()).relative_to(path)}"
+        elif kind.is_in(path) or (kind is UNRECOGNISABLE and not contents.recognise(path)):
+            state = "exists"
+        else:
+            found = contents.recognise(path) or "something else"
+            return f"{name} holds {found}, not {kind.name}; give {label} another name, or add it if it was forgotten"
+        return (
+            f"{name} {state} and is not as {self.program} left it; add {label} if it was forgotten, "
+            f"or else give it another name or move {name} away"
+        )
 
 
 def _needs_note(output: _Output) -> bool:
@@ -248,6 +253,10 @@ def _identity(name: Name) -> Identity | None:
         if stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode):
             return status.st_dev, status.st_ino
     return None
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _last_change(path: Path) -> tuple[int, int] | None:

@@ -27,7 +27,7 @@ class Kind:
 
 @dataclass(frozen=True)
 class DirectoryKind(Kind):
-    members: tuple[str, ...] = ()  # Patterns of the files that writing such a directory may replace or remove.
+    members: tuple[str, ...] = ()  # What writing it may replace or remove. A pattern that ends in / is of directories.
     witness: str = ""  # The file whose start tells the kind.
 
     def is_in(self, path: Path) -> bool:
@@ -79,7 +79,7 @@ SIZES = _starting("a table of sizes", rb"name\tvalue\tpaper\n")
 CORPUS = DirectoryKind(
     "a prepared corpus",
     re.compile(rb"set +speakers +recordings|\Z").match,
-    ("train/*", "train_*/*", "dev_enroll/*", "dev_test/*", "eval_enroll/*", "eval_test/*", "notices", "summary.txt"),
+    ("train/*", "train_*/", "dev_enroll/*", "dev_test/*", "eval_enroll/*", "eval_test/*", "notices", "summary.txt"),
     "summary.txt",
 )
 SYSTEM = DirectoryKind("a system", model_of("system").starts, ("system.mdl",), "system.mdl")

@@ -179,6 +179,12 @@ def test_a_data_directory_stays_its_makers_when_moved_or_given_features(run):
     assert "not as sre-copy-data-dir left it" in refusal(run, "copy-data-dir", "a", "moved")
 
 
+def test_a_corpus_does_not_tidy_away_its_own_source(run):
+    Path("corpus/train_raw").mkdir(parents=True)
+    Path("corpus/summary.txt").touch()
+    assert BOTH in refusal(run, "prepare-corpus", "corpus/train_raw", "corpus")
+
+
 def test_what_holds_nothing_is_written(run):
     Path("empty").touch()
     Path("logs/log").mkdir(parents=True)
