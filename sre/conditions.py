@@ -13,7 +13,8 @@ TELEPHONE = ("landline", "cellular", "tel")
 ROOM = ("mic", "interview")
 CHANNELS = ("", *TELEPHONE, *ROOM)  # The empty name is "unknown".
 GENDERS = ("", "m", "f")
-ROUTES = ("all", "single", "cross", "telephone", "microphone", "male", "female")
+TASKS = ("single", "cross")
+ROUTES = ("all", *TASKS, "telephone", "microphone", "male", "female")
 
 UNKNOWN, TELEPHONE_GROUP, ROOM_GROUP = range(3)
 _GROUPS = np.array([UNKNOWN] + [TELEPHONE_GROUP] * len(TELEPHONE) + [ROOM_GROUP] * len(ROOM), np.int8)
@@ -53,12 +54,15 @@ def common_channel(channels: Sequence[str]) -> str:
     return "tel" if distinct <= set(TELEPHONE) else "mic" if distinct <= set(ROOM) else ""
 
 
-def on_route(route: str, models: Sides, tests: Sides) -> Mask:
-    """Which trials meet every condition of a route such as `female+telephone`."""
+def on_route(route: str, models: Sides, tests: Sides, is_cross: Mask | None = None) -> Mask:
+    """Which trials meet every condition of a route such as `female+telephone`.
+
+    `is_cross` marks the cross-channel trials, where more is known of them than their channels.
+    """
     chosen = np.ones(np.broadcast_shapes(models.channel.shape, tests.channel.shape), bool)
     for condition in route.split("+"):
-        if condition in ("single", "cross"):
-            chosen &= (models.channel == tests.channel) == (condition == "single")
+        if condition in TASKS:
+            chosen &= (models.channel != tests.channel if is_cross is None else is_cross) == (condition == "cross")
         elif condition in ("telephone", "microphone"):
             group = TELEPHONE_GROUP if condition == "telephone" else ROOM_GROUP
             chosen &= (models.group == group) & (tests.group == group)

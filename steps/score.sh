@@ -52,9 +52,10 @@ if [ ${#todo[@]} -gt 0 ]; then
 fi
 
 for set in dev eval; do
-  enroll=$data/${set}_enroll test=$data/${set}_test
+  enroll=$data/${set}_enroll test=$data/${set}_test tasks=()
+  [[ ! $route =~ single|cross ]] || tasks=("$test"/{trials,ident}_{single,cross})
   if stale "$dir/.$set.stamp" "$route" "$backend" "${cohort[@]}" "$dir/${set}_enroll.scp" "$tables/${set}_test.scp" \
-    "$test/pairs" {"$enroll","$test"}/{utt2spk,utt2channel,spk2gender} -- "$dir/$set" "$dir/route"; then
+    "$test/pairs" "${tasks[@]}" {"$enroll","$test"}/{utt2spk,utt2channel,spk2gender} -- "$dir/$set" "$dir/route"; then
     rm -rf -- "${dir:?}/$set"
     mkdir -- "$dir/$set"
     echo "$route" >"$dir/route"

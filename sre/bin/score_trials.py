@@ -1,7 +1,8 @@
 """Score a trial list with any back end, and normalise the scores if a cohort is given.
 
 The models come from sre-enroll-models. The tests are what the back end reads: features, statistics
-or vectors. A trial with no speech on either side scores 0.
+or vectors. A trial with no speech on either side scores 0. Where a channel is unknown, trials_single
+and trials_cross in --test-data say which of those two routes a trial is on.
 """
 
 import logging
@@ -9,9 +10,9 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.conditions import ROUTES, on_route
+from sre.conditions import ROUTES, TASKS, on_route
 from sre.io.models import load_model
-from sre.io.sides import model_sides, test_sides
+from sre.io.sides import cross_channel, model_sides, test_sides
 from sre.io.streams import write_text
 from sre.io.tables import WHOLE, Part
 from sre.io.trials import read_trials, write_scores
@@ -38,7 +39,9 @@ def main(
     stored = load_model(backend, *BACKENDS, mapped=True)
     listed = read_trials(trials)
     models, tests = model_sides(enroll_data, listed.models), test_sides(test_data, listed.tests)
-    wanted = on_route(route, models.take(listed.model_index), tests.take(listed.test_index))
+    sides = models.take(listed.model_index), tests.take(listed.test_index)
+    is_cross = cross_channel(listed, *sides, test_data) if any(task in route for task in TASKS) else None
+    wanted = on_route(route, *sides, is_cross)
     chosen = listed.take(wanted & part.holds(listed.test_index))
     if len(chosen):
         normaliser = load_cohort(cohort, stored).model if cohort else None

@@ -1,11 +1,15 @@
-"""The channel and gender of models and tests, from their data directories."""
+"""The channel and gender of models and tests, and the task of each trial, from their data directories."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from sre.conditions import Sides, common_channel
+import numpy as np
+
+from sre.arrays import Mask
+from sre.conditions import TASKS, UNKNOWN, Sides, common_channel, on_route
 from sre.errors import InputError, first_few
 from sre.io.datadir import Utterance, read_data_dir
+from sre.io.trials import Trials, join, read_trials
 
 
 def model_sides(enroll_dir: Path | None, names: Sequence[str]) -> Sides:
@@ -16,6 +20,36 @@ def model_sides(enroll_dir: Path | None, names: Sequence[str]) -> Sides:
 def test_sides(test_dir: Path | None, names: Sequence[str]) -> Sides:
     """For utterances of a test directory. Without a directory nothing is known."""
     return _sides(test_dir, names, "key")
+
+
+def trial_sides(trials: Trials, enroll_dir: Path | None, test_dir: Path | None) -> tuple[Sides, Sides, Mask]:
+    """The channel and gender of each trial's model and of its test, and whether the trial is cross-channel."""
+    models = model_sides(enroll_dir, trials.models).take(trials.model_index)
+    tests = test_sides(test_dir, trials.tests).take(trials.test_index)
+    return models, tests, cross_channel(trials, models, tests, test_dir)
+
+
+def cross_channel(trials: Trials, models: Sides, tests: Sides, test_dir: Path | None) -> Mask:
+    """Where a trial's channels are not both known, the list of the test directory that holds it decides."""
+    is_cross = on_route("cross", models, tests)
+    is_open = (models.channel == UNKNOWN) | (tests.channel == UNKNOWN)
+    for prefix in "trials_", "ident_":
+        if test_dir is None or not is_open.any():
+            break
+        paths = [test_dir / (prefix + task) for task in TASKS]
+        single, cross = (is_open & _is_listed(trials, path) for path in paths)
+        if len(both := np.flatnonzero(single & cross)):
+            raise InputError(
+                f"{paths[0]}: {len(both)} trial(s) are in {paths[1].name} too, and utt2channel does not say which is "
+                f"right ({first_few([trials.name(row) for row in both[:6]])}); keep each in one list"
+            )
+        is_cross = is_cross & ~single | cross
+        is_open &= ~(single | cross)
+    return is_cross
+
+
+def _is_listed(trials: Trials, path: Path) -> Mask:
+    return join(trials, read_trials(path)) >= 0 if path.exists() else np.zeros(len(trials), bool)
 
 
 def sides_of(groups: Sequence[Sequence[Utterance]]) -> Sides:

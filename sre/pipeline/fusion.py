@@ -10,8 +10,8 @@ import numpy as np
 from sre.arrays import Floats, Ints
 from sre.errors import InputError
 from sre.evaluation.persons import number_persons
-from sre.io import sides
 from sre.io.lists import read_map
+from sre.io.sides import trial_sides
 from sre.io.streams import Name
 from sre.io.tables import require_keys
 from sre.io.trials import Trials, read_scores, read_trials
@@ -26,7 +26,7 @@ class TrialSources:
     """Where to find what is known about the two sides of the trials."""
 
     enroll_dir: Annotated[Path | None, "Data directory of the models, for their channels"] = None
-    test_dir: Annotated[Path | None, "Data directory of the tests, for their channels and id2person"] = None
+    test_dir: Annotated[Path | None, "Data directory of the tests, for their channels, tasks and id2person"] = None
     enroll_seconds: Annotated[Path | None, "List of each enrolment recording and its seconds of speech"] = None
     test_seconds: Annotated[Path | None, "List of each test and its seconds of speech"] = None
 
@@ -43,11 +43,13 @@ class TrialSources:
                 recordings.setdefault(speaker, []).append(key)
         model_seconds = _seconds(self.enroll_seconds, [recordings.get(name, [name]) for name in trials.models])
         test_seconds = _seconds(self.test_seconds, [[name] for name in trials.tests])
+        models, tests, is_cross = trial_sides(trials, self.enroll_dir, self.test_dir)
         return Evidence(
             np.column_stack([read_scores(name, trials) for name in score_files]),
-            sides.model_sides(self.enroll_dir, trials.models).take(trials.model_index),
-            sides.test_sides(self.test_dir, trials.tests).take(trials.test_index),
+            models,
+            tests,
             np.column_stack([model_seconds[trials.model_index], test_seconds[trials.test_index]]),
+            is_cross,
         )
 
     def development(self, trials_name: Name, score_files: Iterable[Name]) -> tuple[Trials, Development]:

@@ -12,10 +12,10 @@ from sre.evaluation.figures import Figures
 from sre.evaluation.report import Headline, Picture, Report, Stage
 from sre.evaluation.result_tables import ALL, FUSION
 from sre.evaluation.tables import Table, cell
+from sre.io.sides import trial_sides
 from sre.io.tsv import read_tsv
 from sre.pipeline.results import scores_path
 from sre.pipeline.summary import Summary
-from sre.pipeline.trial_set import trial_sides
 from sre.pipeline.vad_pictures import vad_pictures
 
 PLOTTED_POINTS = {"cslp2006": "cslp", "nist2010": "sre08"}
@@ -123,7 +123,7 @@ def _error_tables(summary: Summary, scores: Floats) -> list[Table]:
     if condition is None:
         return []
     pairs = trial_set.pairs
-    both_sides = trial_sides(pairs, summary.enroll_dir, trial_set.test_dir)
+    both_sides = trial_sides(pairs, summary.enroll_dir, trial_set.test_dir)[:2]
 
     def describe(row: int) -> list[str]:
         ids = [pairs.models[pairs.model_index[row]], pairs.tests[pairs.test_index[row]]]

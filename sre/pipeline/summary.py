@@ -11,9 +11,10 @@ from sre.evaluation.figures import detection_figures
 from sre.evaluation.result_tables import ALL, FUSION, PAPER_SYSTEMS, SetResults
 from sre.evaluation.tables import Table
 from sre.io.models import load_model
+from sre.io.sides import trial_sides
 from sre.pipeline.notices import find_notices
 from sre.pipeline.results import read_results, scores_path
-from sre.pipeline.trial_set import TrialSet, read_detection, read_trial_set, trial_sides
+from sre.pipeline.trial_set import TrialSet, read_detection, read_trial_set
 from sre.scoring.fusion import Fusion
 
 Paper = Literal["cslp2006", "nist2010"]

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.conditions import Sides, on_route
+from sre.conditions import on_route
 from sre.errors import InputError
 from sre.evaluation import Detection, Identification
 from sre.evaluation.persons import number_persons
 from sre.evaluation.result_tables import ALL, CSLP_TASKS, IDENTIFICATION_PREFIX
-from sre.io import sides
 from sre.io.lists import read_map
+from sre.io.sides import trial_sides
 from sre.io.streams import Name
 from sre.io.trials import Trials, read_scores, read_trials, union
 
@@ -71,9 +71,9 @@ def read_trial_set(test_dir: Path, enroll_dir: Path | None = None) -> TrialSet:
     pairs = read_trials(test_dir / "trials")
     conditions = {} if pairs.is_target is None else {ALL: Condition(np.arange(len(pairs)), pairs.is_target)}
     if conditions and enroll_dir is not None:
-        models, tests = trial_sides(pairs, enroll_dir, test_dir)
+        sides = trial_sides(pairs, enroll_dir, test_dir)
         for task in CSLP_TASKS:
-            rows: Ints = np.flatnonzero(on_route(task, models, tests))
+            rows: Ints = np.flatnonzero(on_route(task, *sides))
             if len(rows) and not (test_dir / (SUBSET_PREFIX + task)).exists():
                 conditions[task] = Condition(rows, conditions[ALL].is_target[rows])
     for path in sorted(test_dir.glob(SUBSET_PREFIX + "*")) + sorted(test_dir.glob(IDENTIFICATION_PREFIX + "*")):
@@ -85,12 +85,6 @@ def read_trial_set(test_dir: Path, enroll_dir: Path | None = None) -> TrialSet:
             pairs, rows = union(pairs, listed)
             conditions[name] = Condition(rows, listed.is_target)
     return TrialSet(test_dir, pairs, conditions)
-
-
-def trial_sides(trials: Trials, enroll_dir: Path, test_dir: Path) -> tuple[Sides, Sides]:
-    """The channel and gender of each trial's model, and of its test."""
-    models, tests = sides.model_sides(enroll_dir, trials.models), sides.test_sides(test_dir, trials.tests)
-    return models.take(trials.model_index), tests.take(trials.test_index)
 
 
 def read_labelled_scores(trials_name: Name, scores_name: Name) -> tuple[Trials, Floats, Mask]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.conditions import Sides
+from sre.conditions import Sides, on_route
 
 _SEED = 20061213
 
@@ -21,12 +21,17 @@ class Evidence:
     models: Sides
     tests: Sides
     seconds: Floats  # trials x 2: the speech in the model and in the test; 0 where it is not known
+    is_cross: Mask | None = None  # the cross-channel trials; without it, the channels decide
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def take(self, rows: Any) -> "Evidence":
-        return Evidence(self.scores[rows], self.models.take(rows), self.tests.take(rows), self.seconds[rows])
+        is_cross = None if self.is_cross is None else self.is_cross[rows]
+        return Evidence(self.scores[rows], self.models.take(rows), self.tests.take(rows), self.seconds[rows], is_cross)
+
+    def on_route(self, route: str) -> Mask:
+        return on_route(route, self.models, self.tests, self.is_cross)
 
     def of_systems(self, columns: Sequence[int]) -> "Evidence":
         return replace(self, scores=self.scores[:, columns])

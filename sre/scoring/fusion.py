@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from sre.arrays import Floats
+from sre.arrays import Floats, Mask
 from sre.conditions import Sides, on_route
 from sre.scoring.development import Evidence
 from sre.scoring.linear_fusion import LinearFusion
@@ -45,13 +45,13 @@ class Fusion:
         """A trial without speech gets exactly 0."""
         llrs = np.zeros(len(evidence))
         for route, combiner in zip(self.routes, self.combiners):
-            rows = on_route(route, evidence.models, evidence.tests) & evidence.has_speech
+            rows = evidence.on_route(route) & evidence.has_speech
             llrs[rows] = llrs_in_blocks(combiner, evidence.take(rows))
         return llrs
 
-    def threshold(self, point_name: str, models: Sides, tests: Sides) -> Floats:
+    def threshold(self, point_name: str, models: Sides, tests: Sides, is_cross: Mask | None = None) -> Floats:
         """Each trial's threshold at the development minimum of the cost at a named operating point."""
-        on_routes = [on_route(route, models, tests) for route in self.routes]
+        on_routes = [on_route(route, models, tests, is_cross) for route in self.routes]
         return np.select(on_routes, list(self.thresholds[:, self.point_names.index(point_name)]))
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeVar
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.conditions import on_route
+from sre.conditions import TASKS
 from sre.errors import InputError
 from sre.evaluation import NAMED_POINTS, Detection
 from sre.scoring import mlp
@@ -55,7 +55,7 @@ def train_fusion(systems: Sequence[str], development: Development, options: Fusi
     spoken = evidence.has_speech
     routes = {"all": spoken}
     if options.method == "mlp":
-        kinds = {route: spoken & on_route(route, evidence.models, evidence.tests) for route in ("single", "cross")}
+        kinds = {route: spoken & evidence.on_route(route) for route in TASKS}
         if all(development.take(rows).smaller_class >= MIN_TRIALS_PER_NET for rows in kinds.values()):
             routes = kinds
         else:

@@ -133,3 +133,18 @@ def test_the_step_writes_everything_and_new_eval_lists_retrain_nothing():
     write_set("eval", 4, np.random.default_rng(1))
     assert fuse() == times
     assert len(read_scored("scores/final/eval.scores")[0]) == 256
+
+
+def test_task_lists_choose_the_net_as_the_channels_would(run):
+    def fuse(name):
+        run("train-fusion", "--method=mlp", *DIRS, DEV_TRIALS, f"{name}.mdl", *DEV_SCORES)
+        return run("apply-fusion", *DIRS, f"{name}.mdl", "data/dev_test/pairs", "-", *DEV_SCORES).out
+
+    by_channels = fuse("channels")
+    pairs = [line.split() for line in Path("data/dev_test/pairs").read_text().splitlines()]
+    for task, parity in ("single", 0), ("cross", 1):
+        listed = [f"{model} {test}" for model, test in pairs if (int(model[-1]) + int(test[-1])) % 2 == parity]
+        write_lines(f"data/dev_test/trials_{task}", listed)
+    for side in "enroll", "test":
+        os.remove(f"data/dev_{side}/utt2channel")
+        assert fuse(side) == by_channels
