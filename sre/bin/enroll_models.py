@@ -14,6 +14,7 @@ from sre.io.lists import read_groups
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part, TableWriter, open_table
 from sre.pipeline.kinds import BACKENDS
+from sre.pipeline.table_roles import is_marked_as_inputs, require_inputs
 from sre.pipeline.training_set import grouped_inputs
 
 log = logging.getLogger("sre")
@@ -33,14 +34,15 @@ def main(
     stored = load_model(backend, *BACKENDS, mapped=True)
     words = [spk2utt, input_rspecifier, models_wspecifier, *more]
     for speaker_list, rspecifier, wspecifier in zip(words[::3], words[1::3], words[2::3]):
-        stored.check_input(rspecifier)
+        are_inputs = is_marked_as_inputs(stored, rspecifier)
         speakers = list(read_groups(speaker_list).items())
         if not speakers:
             raise InputError(f"{speaker_list} is empty; there is nobody to enrol")
+        table = open_table(rspecifier)
+        if not are_inputs:
+            require_inputs(stored, rspecifier, table.values())
         with TableWriter(wspecifier, stored.fingerprint) as writer:
-            for names, inputs in grouped_inputs(
-                stored, rspecifier, open_table(rspecifier), dict(part.select(speakers))
-            ):
+            for names, inputs in grouped_inputs(stored, rspecifier, table, dict(part.select(speakers))):
                 for name, row in zip(names, stored.model.enroll(inputs), strict=True):
                     if not row.any():
                         log.warning("%s has no speech; its trials will score 0", name)

@@ -1,7 +1,8 @@
 """Score a trial list with any back end, and normalise the scores if a cohort is given.
 
-The models come from sre-enroll-models. The tests are what the back end reads: features, statistics
-or vectors. A trial with no speech on either side scores 0. Where a channel is unknown, trials_single
+The models come from sre-enroll-models, even where a speaker has a single vector. The tests are what
+the back end reads: features, statistics or vectors. A table of the wrong one of these two kinds is
+refused. A trial with no speech on either side scores 0. Where a channel is unknown, trials_single
 and trials_cross in --test-data say which of those two routes a trial is on.
 """
 

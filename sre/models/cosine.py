@@ -8,6 +8,9 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.models.transforms import Transform, unit_length
+from sre.models.unit_vectors import look_transformed
+
+_LENGTH_TOLERANCE = 5e-3  # for tables that were written with few digits
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,8 @@ class Cosine:
 
     def embed(self, tests: Sequence[Floats]) -> Floats:
         return unit_length(self.transform.extract(tests))
+
+    def looks_enrolled(self, rows: Floats) -> bool | None:
+        if np.abs(np.linalg.norm(rows, axis=1) - 1).max() > _LENGTH_TOLERANCE:
+            return False
+        return look_transformed(self.transform, rows) if rows.shape[1:] == self.input_shape else None

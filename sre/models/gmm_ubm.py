@@ -52,6 +52,11 @@ class GmmUbm:
             row[:, 0] = -0.5 * (row[:, 1:] ** 2).sum(axis=1)
         return rows.reshape(len(speakers), self.row_dim)
 
+    def looks_enrolled(self, rows: Floats) -> bool:
+        blocks = rows.reshape(-1, 1 + self.input_dim)
+        squares = np.einsum("ij,ij->i", blocks[:, 1:], blocks[:, 1:])
+        return np.allclose(blocks[:, 0], -0.5 * squares, rtol=0.01, atol=0.01)
+
     def score(self, models: Floats, feats: Floats, index: Ints | None = None) -> Floats:
         """The mean log-likelihood ratio of one test's frames for each of `models`, or of `models[index]`."""
         if models.shape[1:] != (self.row_dim,):

@@ -80,6 +80,9 @@ class Jfa:
             rows.append(compensated / np.where(frames > 0, frames, 1))
         return np.concatenate(rows)
 
+    def looks_enrolled(self, rows: Floats) -> None:
+        """Any vector could be a speaker's. The inputs are matrices, so none is mistaken for one."""
+
     def supervector_root(self, weights: Floats) -> Floats:
         """R with R'R = V' diag(weights) V, for a weight per Gaussian: R y stands for the supervector in any kernel."""
         scaled = self._voices.matrix * np.sqrt(np.repeat(weights, self._voices.dim), dtype=np.float32)[:, None]

@@ -26,14 +26,23 @@ class Plda:
         groups = self.transform.extract_groups(speakers)
         counts = np.array([[len(rows)] for rows in groups])
         uncertainty = self.speaker_variances / (1 + counts * self.speaker_variances)
-        mean = uncertainty * np.array([rows.sum(axis=0) for rows in groups])
-        same, different = 1 + uncertainty, 1 + self.speaker_variances
-        constant = (np.log(different / same) - mean**2 / same).sum(axis=1, keepdims=True) / 2
-        return np.hstack([mean / same, (1 / different - 1 / same) / 2, constant]).astype(np.float32)
+        return self._coefficients(uncertainty * np.array([rows.sum(axis=0) for rows in groups]), 1 + uncertainty)
 
     def embed(self, tests: Sequence[Floats]) -> Floats:
         rows = self.transform.extract(tests)
         return np.hstack([rows, rows**2, has_speech(rows)[:, None]])
+
+    def looks_enrolled(self, rows: Floats) -> bool:
+        """The coefficients of t and of t squared give back the speaker's Gaussian, and that fixes the constant."""
+        linear, square = np.split(rows[:, :-1], 2, axis=1)
+        same = 1 / np.clip(1 / (1 + self.speaker_variances) - 2 * square, 1 / (1 + self.speaker_variances), 1)
+        return np.allclose(rows, self._coefficients(linear * same, same), rtol=0.01, atol=0.01)
+
+    def _coefficients(self, mean: Floats, same: Floats) -> Floats:
+        """For speakers whose tests have this mean and the variance `same`."""
+        different = 1 + self.speaker_variances
+        constant = (np.log(different / same) - mean**2 / same).sum(axis=1, keepdims=True) / 2
+        return np.hstack([mean / same, (1 / different - 1 / same) / 2, constant]).astype(np.float32)
 
 
 def estimate_covariances(scatter: Scatter, iterations: int) -> tuple[Floats, Floats]:

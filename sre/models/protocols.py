@@ -37,3 +37,6 @@ class Backend(Protocol):
 
     def embed(self, tests: Sequence[Floats]) -> Floats:
         """One row for each test."""
+
+    def looks_enrolled(self, rows: Floats) -> bool | None:
+        """Whether `enroll` made these rows, which have its size and hold speech; None if they do not show it."""

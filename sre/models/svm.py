@@ -12,6 +12,9 @@ from sre.models import smo
 from sre.models.transforms import Transform, has_speech
 
 MAX_BACKGROUND = 16384  # A Gram matrix of 1 GiB.
+_MARGIN_TOLERANCE = 1e-3
+_SOFT_COST = 100  # Below it, the whole background may lie inside the margin.
+_TELLING_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,20 @@ class Svm:
     def embed(self, tests: Sequence[Floats]) -> Floats:
         rows = self.transform.extract(tests)
         return np.hstack([rows, has_speech(rows)[:, None]])
+
+    def looks_enrolled(self, rows: Floats) -> bool | None:
+        """A machine scores some background vectors exactly -1, and their mean no higher than 1."""
+        if rows.shape[1:] != self.input_shape:
+            return None
+        weights = rows[:_TELLING_ROWS, :-1].astype(np.float64)
+        at_mean = weights @ self.mean + rows[:_TELLING_ROWS, -1]
+        slack = weights @ self.background.T / self.scale + at_mean[:, None] + 1
+        on_margin = np.abs(slack) < _MARGIN_TOLERANCE
+        fits = on_margin.any(axis=1) | ((slack > 0).all(axis=1) & (self.cost < _SOFT_COST))
+        if (fits & (at_mean < 1 + _MARGIN_TOLERANCE)).mean() < 0.7:
+            return False
+        by_chance = np.count_nonzero(np.abs(slack) < 100 * _MARGIN_TOLERANCE) / 100
+        return True if on_margin.sum() > 3 * by_chance + 5 else None
 
 
 def prepare_svm(transform: Transform, background: Floats, speakers: Sequence[str], cost: float) -> Svm:
