@@ -1,7 +1,8 @@
 """Fuse the scores of several systems into calibrated natural-log likelihood ratios.
 
 Name the systems as for sre-train-fusion. The trials need no labels. A trial on which every system
-scores exactly 0 has no speech, and gets 0.
+scores exactly 0 has no speech, and gets 0. Scores must run the same way as in training; with
+labels, those that look reversed get a warning.
 
 Example: sre-apply-fusion fusion.mdl eval/trials fused.scores jfa=jfa/eval.scores gsv=gsv/eval.scores
 """
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from sre.cli import program
 from sre.errors import InputError
+from sre.evaluation.reversal import warn_if_reversed
 from sre.io.models import load_model
 from sre.io.trials import read_trials, write_scores
 from sre.pipeline.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
@@ -34,7 +36,13 @@ def main(
     if model.uses_seconds and not sources.test_seconds:
         raise InputError(f"{fusion} depends on speech durations; give --enroll-seconds and --test-seconds")
     listed = read_trials(trials)
-    write_scores(scores_out, listed, model.llrs(sources.evidence(listed, map(files.__getitem__, model.systems))))
+    evidence = sources.evidence(listed, map(files.__getitem__, model.systems))
+    llrs = model.llrs(evidence)
+    if listed.is_target is not None:
+        for system, column in zip(model.systems, evidence.scores.T):
+            warn_if_reversed(files[system], column, listed.is_target, f"That is right only if {fusion} learnt them so.")
+        warn_if_reversed("the fusion", llrs, listed.is_target, "Give scores that run the same way as in training.")
+    write_scores(scores_out, listed, llrs)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,8 @@
 
 <trials> holds `model test target|nontarget` and <scores> holds `model test score`, in any order. Every trial needs a
 score; other scores are ignored. The EER is that of the ROC's convex hull, in percent, and costs are normalised.
-Actual DCF and Cllr mean something only if the scores are calibrated natural-log likelihood ratios.
+Actual DCF and Cllr mean something only if the scores are calibrated natural-log likelihood ratios. Higher must mean the
+same speaker; scores that look reversed, as distances do, are measured as they are, with a warning.
 """
 
 from dataclasses import asdict
@@ -39,7 +40,7 @@ def main(
             "act_dcf": detection.actual_dcf(point, threshold),
             "threshold": thresholds[point],
         }
-        print(dumps(figures | chosen | asdict(point) | counts))
+        print(dumps(figures | chosen | asdict(point) | counts | {"looks_reversed": detection.looks_reversed()}))
         return
     print(f"EER {figures['eer']:.3f}%  Cllr {figures['cllr']:.4f}  minCllr {figures['min_cllr']:.4f}")
     names = {named: name for name, named in NAMED_POINTS.items()}

@@ -11,6 +11,7 @@ from sre.errors import InputError
 from sre.evaluation.operating_points import OperatingPoint
 
 SCORES_PER_BLOCK = 1 << 16
+_REVERSED_AUC = 0.45  # Trials are not independent, so even a long list of useless scores strays from one half.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ class Detection:
 
     def eer(self) -> float:
         return float(hull_eer(self.hull.p_miss[None], self.hull.p_fa[None])[0])
+
+    def looks_reversed(self) -> bool:
+        """Whether targets score lower than nontargets, by more than chance. The hull's EER is then about one half."""
+        count, others = len(self.targets), len(self.nontargets)
+        below = sum(np.searchsorted(self.nontargets, self.targets, side).sum() for side in ("left", "right")) / 2
+        auc, standard_error = below / (count * others), math.sqrt((count + others + 1) / (12 * count * others))
+        return bool(auc <= max(min(_REVERSED_AUC, 0.5 - 2.5 * standard_error), 0))
 
     def min_dcf(self, point: OperatingPoint) -> float:
         return float(point.cost(self.hull.p_miss, self.hull.p_fa).min())

@@ -1,6 +1,6 @@
 """Joins trial lists, score files and data directories to fusion."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +10,7 @@ import numpy as np
 from sre.arrays import Floats, Ints
 from sre.errors import InputError
 from sre.evaluation.persons import number_persons
+from sre.evaluation.reversal import warn_if_reversed
 from sre.io.lists import read_map
 from sre.io.sides import trial_sides
 from sre.io.streams import Name
@@ -52,7 +53,7 @@ class TrialSources:
             is_cross,
         )
 
-    def development(self, trials_name: Name, score_files: Iterable[Name]) -> tuple[Trials, Development]:
+    def development(self, trials_name: Name, score_files: Collection[Name]) -> tuple[Trials, Development]:
         """The trials sorted by their ids, so that nothing depends on the order of any list."""
         trials = read_trials(trials_name)
         trials = trials.take(
@@ -66,7 +67,10 @@ class TrialSources:
         targets = trials.take(is_target)
         models, tests = number_persons(trials.models, trials.tests, targets.model_index, targets.test_index, person_of)
         persons = np.column_stack([models[trials.model_index], tests[trials.test_index]])
-        return trials, Development(self.evidence(trials, score_files), is_target, persons, np.ones(len(trials)))
+        evidence = self.evidence(trials, score_files)
+        for name, scores in zip(score_files, evidence.scores.T):
+            warn_if_reversed(name, scores, is_target, "The fusion turns them round: apply it to scores that run alike.")
+        return trials, Development(evidence, is_target, persons, np.ones(len(trials)))
 
 
 def name_systems(arguments: Sequence[str]) -> dict[str, str]:

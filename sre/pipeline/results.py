@@ -40,6 +40,8 @@ def measure_systems(trial_set: TrialSet, score_files: Sequence[Path], threads: i
 
     def measure(path: Path) -> dict[str, Figures]:
         scores = trial_set.scores(path)
+        if notice := trial_set.reversal_notice(path, scores):
+            log.warning("%s", notice)
         return {name: _condition_figures(trial_set, name, scores, bootstrap) for name, bootstrap in bootstraps.items()}
 
     with ThreadPoolExecutor(threads) as pool:

@@ -12,6 +12,7 @@ from sre.errors import InputError
 from sre.evaluation import Detection, Identification
 from sre.evaluation.persons import number_persons
 from sre.evaluation.result_tables import ALL, CSLP_TASKS, IDENTIFICATION_PREFIX
+from sre.evaluation.reversal import reversal_notice, warn_if_reversed
 from sre.io.lists import read_map
 from sre.io.sides import trial_sides
 from sre.io.streams import Name
@@ -52,6 +53,11 @@ class TrialSet:
         condition = self.conditions[name]
         return Identification(scores[condition.rows], condition.is_target, self.pairs.test_index[condition.rows])
 
+    def reversal_notice(self, name: object, scores: Floats) -> str:
+        """A sentence if the scores of all `pairs` look reversed on the main list."""
+        condition = self.conditions.get(ALL)
+        return reversal_notice(name, scores[condition.rows], condition.is_target) if condition else ""
+
     @cached_property
     def person_of(self) -> dict[str, str]:
         return read_map(self.test_dir / "id2person") if (self.test_dir / "id2person").exists() else {}
@@ -88,11 +94,13 @@ def read_trial_set(test_dir: Path, enroll_dir: Path | None = None) -> TrialSet:
 
 
 def read_labelled_scores(trials_name: Name, scores_name: Name) -> tuple[Trials, Floats, Mask]:
-    """A key, its scores and its labels."""
+    """A key, its scores and its labels. Warns of scores that look reversed."""
     trials = read_trials(trials_name)
     if trials.is_target is None or not len(trials):
         raise InputError(f"{trials_name}: no labelled trials; write every line as `model test target|nontarget`")
-    return trials, read_scores(scores_name, trials), trials.is_target
+    scores = read_scores(scores_name, trials)
+    warn_if_reversed(scores_name, scores, trials.is_target)
+    return trials, scores, trials.is_target
 
 
 def read_detection(trials_name: Name, scores_name: Name) -> Detection:

@@ -74,11 +74,15 @@ class Development:
         return self.weights * (np.array([1 - prior, prior]) / totals)[self.is_target.astype(int)]
 
     def standardisation(self) -> tuple[Floats, Floats]:
-        """Each system's mean and standard deviation, with the two classes weighted equally."""
+        """Each system's mean and standard deviation, with the two classes weighted equally.
+
+        The deviation is negative where targets score lower, so that distances fuse exactly as their negatives do.
+        """
         shares, scores = self.shares(), self.evidence.scores
         mean = shares @ scores
         deviation = np.sqrt(shares @ (scores - mean) ** 2)
-        return mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
+        direction = np.where((shares * self.is_target) @ (scores - mean) < 0, -1, 1)
+        return mean, np.where(deviation > 1e-9 * np.abs(mean), direction * deviation, np.maximum(np.abs(mean), 1))
 
     def thinned(self, size: int, importance: Floats) -> "Development":
         """About `size` trials, drawn in proportion to their importance and weighted to stand for all.

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sre.io.lists import write_map
-from sre.io.trials import read_scored, read_trials
+from sre.io.trials import read_scored, read_trials, write_scores
 from sre.io.tsv import read_tsv
 
 STEP = Path(__file__).parents[2] / "steps" / "fuse.sh"
@@ -148,3 +148,19 @@ def test_task_lists_choose_the_net_as_the_channels_would(run):
     for side in "enroll", "test":
         os.remove(f"data/dev_{side}/utt2channel")
         assert fuse(side) == by_channels
+
+
+@pytest.mark.parametrize("method", ["linear", "mlp"])
+def test_distances_fuse_as_their_negatives_do(run, method):
+    def fuse(name):
+        log = run("train-fusion", f"--method={method}", DEV_TRIALS, name, *DEV_SCORES).err
+        run("apply-fusion", name, DEV_TRIALS, f"{name}.scores", *DEV_SCORES)
+        return read_scored(f"{name}.scores")[1], log
+
+    expected, log = fuse("similar")
+    assert "reversed" not in log
+    trials, scores = read_scored("scores/b/dev.scores")
+    write_scores("scores/b/dev.scores", trials, -scores)
+    llrs, log = fuse("distant")
+    assert llrs == pytest.approx(expected, abs=1e-3) and log.count("look reversed") == 1 and "b/dev.scores look" in log
+    assert "b/dev.scores look reversed" in run("apply-fusion", "similar", DEV_TRIALS, "-", *DEV_SCORES).err

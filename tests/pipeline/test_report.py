@@ -14,7 +14,7 @@ from sre.evaluation import CSLP, Detection
 from sre.evaluation.result_tables import PAPER_SYSTEMS
 from sre.io.datadir import Utterance, write_data_dir
 from sre.io.models import save_model
-from sre.io.trials import read_scores, read_trials
+from sre.io.trials import read_scored, read_scores, read_trials, write_scores
 from sre.io.tsv import read_tsv, write_tsv
 from sre.scoring.fusion import Fusion
 
@@ -184,3 +184,12 @@ def test_the_step_prints_its_tables_also_when_current(exp):
     first = step()
     assert "Rel. imp." in first[0] and step() == first
     assert (exp / "submission.txt").read_text().startswith("core core f <script> stem0 a ")
+
+
+def test_reversed_scores_get_a_notice(run, exp):
+    eer = float(results_of(run, exp, "jfa")["jfa", "eval", "all"]["eer"])
+    trials, scores = read_scored(path := exp / "scores" / "jfa" / "eval.scores")
+    write_scores(path, trials, -scores)
+    results_of(run, exp, "jfa", "final")
+    for text in (run("make-tables", "--paper=nist2010", exp).out, run("make-report", "--paper=nist2010", exp, "-").out):
+        assert text.count("look reversed") == 1 and "jfa on eval look" in text and f"EER is {eer:.2f}%" in text
