@@ -1,7 +1,8 @@
 """Check a recipe's data directories and write the clean lists that its stages read.
 
 Checks every list, that each model and test of each trial exists, and the header of each audio file.
-Writes a list for every training role, and notices of overlap between train, dev and eval.
+Writes a list for every training role. Gives notice of audio or speakers on both sides of a split or
+of a trial, of too few dev speakers, and of eval channels without training data.
 A file is rewritten only if its content changes; <data> is never written to.
 """
 

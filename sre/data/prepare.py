@@ -2,14 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from sre.data.audio_check import AudioCheck, bad_audio_error
-from sre.data.overlap import overlap_notices
+from sre.data.coverage import coverage_notices
+from sre.data.overlap import Sounds, listed_person, overlap_notices
 from sre.data.repair import warn_of_gaps
-from sre.data.sets import PHASES, ROLES, SETS, find_sets
+from sre.data.sets import PHASES, ROLES, SETS, Sets, find_sets
 from sre.data.sources import anchored, audio_state
 from sre.data.training_lists import CHANNEL_ROLE_SETS, subsets, training_lists
 from sre.data.trial_lists import read_trial_lists, write_trial_lists
@@ -26,8 +27,6 @@ from sre.io.datadir import (
 from sre.io.lists import read_lines, read_map
 
 log = logging.getLogger(__name__)
-
-Sets = Mapping[str, Sequence[Utterance]]
 
 
 def prepare_data(data: Path, out: Path, base: Path, skip_bad_audio: bool, threads: int) -> None:
@@ -53,9 +52,13 @@ def prepare_data(data: Path, out: Path, base: Path, skip_bad_audio: bool, thread
         update_text(out / "synthetic", (data / "synthetic").read_text(errors="replace"))
     else:
         (out / "synthetic").unlink(missing_ok=True)
-    persons = {name: _persons(name, sets[name], id2person) for name in given}
+    persons = {name: {listed_person(name, u, id2person) or u.speaker for u in sets[name]} for name in given}
     corpus_notices = read_lines(data / "notices") if (data / "notices").exists() else []
-    notices = [*(line for _, line in corpus_notices), *_overlaps(sets, persons)]
+    notices = [
+        *(line for _, line in corpus_notices),
+        *overlap_notices(sets, id2person, trial_lists, Sounds(sets, audio.seconds, base)),
+        *coverage_notices(sets, trial_lists["dev"]["trials"], id2person["dev"]),
+    ]
     update_text(out / "notices", "".join(f"{notice}\n" for notice in notices))
     update_text(out / "summary.tsv", _summary(sets, persons, audio))
 
@@ -100,20 +103,6 @@ def _write_sets(data: Path, out: Path, sets: Sets, audio: AudioCheck, base: Path
         if name.startswith("train"):
             for subset, members in subsets(utterances):
                 write_speaker_lists(out / name / subset, {u.key: u.speaker for u in members})
-
-
-def _persons(name: str, utterances: Sequence[Utterance], id2person: Mapping[str, Mapping[str, str]]) -> set[str]:
-    phase, _, kind = name.partition("_")
-    person_of = id2person.get(phase, {})
-    return {person_of.get(u.key if kind == "test" else u.speaker, u.speaker) for u in utterances}
-
-
-def _overlaps(sets: Sets, persons: Mapping[str, set[str]]) -> Iterator[str]:
-    groups = {"train": ["train"]} | {phase: [f"{phase}_enroll", f"{phase}_test"] for phase in PHASES}
-    return overlap_notices(
-        {group: {person for name in names for person in persons[name]} for group, names in groups.items()},
-        {group: [u for name in names for u in sets[name]] for group, names in groups.items()},
-    )
 
 
 def _summary(sets: Sets, persons: Mapping[str, set[str]], audio: AudioCheck) -> str:

@@ -1,8 +1,12 @@
 """The data directories that make up a recipe's data."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from sre.errors import InputError
+from sre.io.datadir import Utterance
+
+Sets = Mapping[str, Sequence[Utterance]]
 
 PHASES = ("dev", "eval")
 SETS = ("train", "dev_enroll", "dev_test", "eval_enroll", "eval_test")

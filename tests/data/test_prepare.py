@@ -1,6 +1,7 @@
 import os
 import shlex
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -54,6 +55,11 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def notices(out):
+    """Up to their consequences, and without the one that so few dev speakers always get."""
+    return [line.partition(", so")[0] for line in (out / "notices").read_text().splitlines() if "too few" not in line]
+
+
 def test_roles_and_subsets(run, data, out):
     extra = Utterance("extra", "someone", "extra", str(data / "audio/train-m0.wav"))
     write_data_dir(data / "train_ubm", [extra])
@@ -68,7 +74,7 @@ def test_roles_and_subsets(run, data, out):
     assert keys(out / "train_u_mic") == ["train-f2", "train-m2"]
     assert keys(out / "train_v/female/landline") == ["train-f0", "train-f4"]
     assert (out / "dev_test/utt2dur").read_text() == "dev_test-f0 0.5\ndev_test-m0 0.5\n"
-    assert (out / "notices").read_text() == ""
+    assert notices(out) == []
     assert "dev_enroll\t2\t2\t0.00\ttel 2\n" in (out / "summary.tsv").read_text()
 
 
@@ -136,11 +142,110 @@ def test_overlap(run, data, out):
     (data / "notices").write_text("from the corpus\n")
     shutil.copy(data / "audio/train-f1.wav", data / "audio/dev_test-f0.wav")
     run("prepare-data", data, out)
-    assert [line.partition(", so")[0] for line in (out / "notices").read_text().splitlines()] == [
+    assert notices(out) == [
         "from the corpus",
-        "1 recording(s) are in both train and dev (dev_test-f0)",
+        "1 recording(s) are in both train and dev (dev_test-f0 = train-f1)",
         "1 speaker(s) are in both train and eval (train-m)",
     ]
+
+
+def change(directory, key, **fields):
+    write_data_dir(directory, [replace(u, **fields) if u.key == key else u for u in read_data_dir(directory)])
+
+
+@pytest.mark.parametrize("form", ["link", "copy", "flac", "float", "side", "command", "commands"])
+def test_the_same_audio_is_found_under_any_name(run, data, out, tmp_path, form):
+    original, copy, fields = data / "audio/eval_enroll-m0.wav", tmp_path / "copy.wav", {}
+    samples = soundfile.read(original)[0]
+    if form == "link":
+        copy.symlink_to(original)
+    elif form == "flac":
+        soundfile.write(copy := copy.with_suffix(".flac"), soundfile.read(original, dtype="int16")[0], 8000)
+    elif form in ("float", "side"):
+        soundfile.write(copy, samples if form == "float" else np.stack([-samples, samples], 1), 8000, "FLOAT")
+        fields = {"side": int(form == "side")}
+    else:
+        shutil.copy(original, copy)
+    if form == "commands":
+        change(data / "eval_enroll", "eval_enroll-m0", source=f"/bin/cat {shlex.quote(str(original))} |")
+    source = "/bin/cat copy.wav |" if "command" in form else str(copy)
+    change(data / "eval_test", "eval_test-m0", source=source, **fields)
+    change(data / "train", "train-m0", source=source, **fields)
+    run("prepare-data", f"--relative-to={tmp_path}", data, out)
+    assert notices(out) == [
+        "2 recording(s) are in both train and eval (eval_enroll-m0 = train-m0, eval_test-m0 = train-m0)",
+        "1 eval trial(s) have the same audio in both the enrolment and the test (eval-m eval_test-m0)",
+    ]
+
+
+@pytest.mark.parametrize(("start", "side", "count"), [(0.5, 0, 1), (1, 0, 0), (0.95, 0, 0), (0, 1, 0)])
+@pytest.mark.parametrize("first", ["train", "dev_enroll"])
+def test_segments_must_overlap_on_one_side(run, data, out, tmp_path, first, start, side, count):
+    soundfile.write(call := tmp_path / "call.wav", np.random.default_rng(1).uniform(-0.1, 0.1, (16000, 2)), 8000)
+    change(data / first, f"{first}-m0", source=str(call), end=1)
+    change(data / "dev_test", "dev_test-m0", source=str(call), start=start, side=side)
+    run("prepare-data", data, out)
+    assert len(notices(out)) == count
+
+
+def test_audio_that_only_starts_alike_or_meets_in_no_trial_is_no_overlap(run, data, out):
+    for number, key in enumerate(["train-m0", "dev_test-m0"]):
+        soundfile.write(data / f"audio/{key}.wav", np.append(np.zeros(20000), 0.1 * (number + 1)), 8000)
+    shutil.copy(data / "audio/eval_enroll-f0.wav", data / "audio/eval_test-m0.wav")
+    run("prepare-data", data, out)
+    assert notices(out) == []
+
+
+@pytest.mark.parametrize(
+    ("dev", "eval_", "expected"),
+    [
+        ("", "", ["1 speaker(s) are in both dev and eval (dev-m)"]),
+        ("", "dev-m bob", ["1 speaker(s) are in both dev and eval (dev-m)"]),
+        ("dev-m al", "dev-m bob", []),
+        ("dev-m al\ndev_test-f0 bob", "dev-m bob", ["1 speaker(s) are in both dev and eval (bob)"]),
+        ("dev-m al\ndev_test-f0 al", "dev-m bob", ["1 dev trial(s) are labelled nontarget but have the same person"]),
+    ],
+)
+def test_persons_by_id_and_by_id2person(run, data, out, dev, eval_, expected):
+    change(data / "eval_enroll", "eval_enroll-m0", speaker="dev-m")
+    edit(data / "eval_test/trials", "eval-m ", "dev-m ")
+    (data / "dev_test/id2person").write_text(dev)
+    (data / "eval_test/id2person").write_text(eval_)
+    run("prepare-data", data, out)
+    assert [notice.partition(" on both")[0] for notice in notices(out)] == expected
+
+
+@pytest.mark.parametrize(("persons", "is_noticed"), [(7, True), (8, False)])
+def test_dev_speakers_are_persons_not_models(run, data, out, persons, is_noticed):
+    for side, count in ("enroll", 16), ("test", persons):
+        like = read_data_dir(data / f"dev_{side}")[0]
+        write_data_dir(
+            data / f"dev_{side}", [replace(like, key=f"{side}{n}", speaker=f"{side}{n}") for n in range(count)]
+        )
+    lines = [f"enroll{m} test{t} {'non' * (m % persons != t)}target\n" for m in range(16) for t in range(persons)]
+    (data / "dev_test/trials").write_text("".join(lines))
+    run("prepare-data", data, out)
+    assert (f"only {persons} speaker(s), too few to calibrate" in (out / "notices").read_text()) == is_noticed
+
+
+@pytest.mark.parametrize(
+    ("trained", "evaluated", "is_noticed"),
+    [
+        ("landline", "cellular", True),
+        ("mic", "interview", True),
+        ("mic", "tel", True),
+        ("", "mic", True),
+        ("tel", "cellular", False),
+        ("cellular", "tel", False),
+        ("", "landline", False),
+        ("mic", "", False),
+    ],
+)
+def test_eval_channels_need_training_data(run, data, out, trained, evaluated, is_noticed):
+    for name, channel in ("train", trained), ("eval_enroll", evaluated), ("eval_test", evaluated):
+        write_data_dir(data / name, [replace(u, channel=channel) for u in read_data_dir(data / name)])
+    run("prepare-data", data, out)
+    assert notices(out) == [f"The channel {evaluated} has 4 recording(s) in eval but no training data"] * is_noticed
 
 
 def test_relative_paths_work_from_anywhere(run, data, out):
