@@ -1,6 +1,6 @@
 """Joins trial lists, score files and data directories to fusion."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +10,9 @@ import numpy as np
 from sre.arrays import Floats, Ints
 from sre.errors import InputError
 from sre.evaluation.persons import number_persons
-from sre.io import sides
+from sre.evaluation.reversal import warn_if_reversed
 from sre.io.lists import read_map
+from sre.io.sides import trial_sides
 from sre.io.streams import Name
 from sre.io.tables import require_keys
 from sre.io.trials import Trials, read_scores, read_trials
@@ -26,7 +27,7 @@ class TrialSources:
     """Where to find what is known about the two sides of the trials."""
 
     enroll_dir: Annotated[Path | None, "Data directory of the models, for their channels"] = None
-    test_dir: Annotated[Path | None, "Data directory of the tests, for their channels and id2person"] = None
+    test_dir: Annotated[Path | None, "Data directory of the tests, for their channels, tasks and id2person"] = None
     enroll_seconds: Annotated[Path | None, "List of each enrolment recording and its seconds of speech"] = None
     test_seconds: Annotated[Path | None, "List of each test and its seconds of speech"] = None
 
@@ -43,14 +44,16 @@ class TrialSources:
                 recordings.setdefault(speaker, []).append(key)
         model_seconds = _seconds(self.enroll_seconds, [recordings.get(name, [name]) for name in trials.models])
         test_seconds = _seconds(self.test_seconds, [[name] for name in trials.tests])
+        models, tests, is_cross = trial_sides(trials, self.enroll_dir, self.test_dir)
         return Evidence(
             np.column_stack([read_scores(name, trials) for name in score_files]),
-            sides.model_sides(self.enroll_dir, trials.models).take(trials.model_index),
-            sides.test_sides(self.test_dir, trials.tests).take(trials.test_index),
+            models,
+            tests,
             np.column_stack([model_seconds[trials.model_index], test_seconds[trials.test_index]]),
+            is_cross,
         )
 
-    def development(self, trials_name: Name, score_files: Iterable[Name]) -> tuple[Trials, Development]:
+    def development(self, trials_name: Name, score_files: Collection[Name]) -> tuple[Trials, Development]:
         """The trials sorted by their ids, so that nothing depends on the order of any list."""
         trials = read_trials(trials_name)
         trials = trials.take(
@@ -64,7 +67,10 @@ class TrialSources:
         targets = trials.take(is_target)
         models, tests = number_persons(trials.models, trials.tests, targets.model_index, targets.test_index, person_of)
         persons = np.column_stack([models[trials.model_index], tests[trials.test_index]])
-        return trials, Development(self.evidence(trials, score_files), is_target, persons, np.ones(len(trials)))
+        evidence = self.evidence(trials, score_files)
+        for name, scores in zip(score_files, evidence.scores.T):
+            warn_if_reversed(name, scores, is_target, "The fusion turns them round: apply it to scores that run alike.")
+        return trials, Development(evidence, is_target, persons, np.ones(len(trials)))
 
 
 def name_systems(arguments: Sequence[str]) -> dict[str, str]:

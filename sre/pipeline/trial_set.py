@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.conditions import Sides, on_route
+from sre.conditions import on_route
 from sre.errors import InputError
 from sre.evaluation import Detection, Identification
 from sre.evaluation.persons import number_persons
 from sre.evaluation.result_tables import ALL, CSLP_TASKS, IDENTIFICATION_PREFIX
-from sre.io import sides
+from sre.evaluation.reversal import reversal_notice, warn_if_reversed
 from sre.io.lists import read_map
+from sre.io.sides import trial_sides
 from sre.io.streams import Name
 from sre.io.trials import Trials, read_scores, read_trials, union
 
@@ -52,6 +53,11 @@ class TrialSet:
         condition = self.conditions[name]
         return Identification(scores[condition.rows], condition.is_target, self.pairs.test_index[condition.rows])
 
+    def reversal_notice(self, name: object, scores: Floats) -> str:
+        """A sentence if the scores of all `pairs` look reversed on the main list."""
+        condition = self.conditions.get(ALL)
+        return reversal_notice(name, scores[condition.rows], condition.is_target) if condition else ""
+
     @cached_property
     def person_of(self) -> dict[str, str]:
         return read_map(self.test_dir / "id2person") if (self.test_dir / "id2person").exists() else {}
@@ -71,9 +77,9 @@ def read_trial_set(test_dir: Path, enroll_dir: Path | None = None) -> TrialSet:
     pairs = read_trials(test_dir / "trials")
     conditions = {} if pairs.is_target is None else {ALL: Condition(np.arange(len(pairs)), pairs.is_target)}
     if conditions and enroll_dir is not None:
-        models, tests = trial_sides(pairs, enroll_dir, test_dir)
+        sides = trial_sides(pairs, enroll_dir, test_dir)
         for task in CSLP_TASKS:
-            rows: Ints = np.flatnonzero(on_route(task, models, tests))
+            rows: Ints = np.flatnonzero(on_route(task, *sides))
             if len(rows) and not (test_dir / (SUBSET_PREFIX + task)).exists():
                 conditions[task] = Condition(rows, conditions[ALL].is_target[rows])
     for path in sorted(test_dir.glob(SUBSET_PREFIX + "*")) + sorted(test_dir.glob(IDENTIFICATION_PREFIX + "*")):
@@ -87,18 +93,14 @@ def read_trial_set(test_dir: Path, enroll_dir: Path | None = None) -> TrialSet:
     return TrialSet(test_dir, pairs, conditions)
 
 
-def trial_sides(trials: Trials, enroll_dir: Path, test_dir: Path) -> tuple[Sides, Sides]:
-    """The channel and gender of each trial's model, and of its test."""
-    models, tests = sides.model_sides(enroll_dir, trials.models), sides.test_sides(test_dir, trials.tests)
-    return models.take(trials.model_index), tests.take(trials.test_index)
-
-
 def read_labelled_scores(trials_name: Name, scores_name: Name) -> tuple[Trials, Floats, Mask]:
-    """A key, its scores and its labels."""
+    """A key, its scores and its labels. Warns of scores that look reversed."""
     trials = read_trials(trials_name)
     if trials.is_target is None or not len(trials):
         raise InputError(f"{trials_name}: no labelled trials; write every line as `model test target|nontarget`")
-    return trials, read_scores(scores_name, trials), trials.is_target
+    scores = read_scores(scores_name, trials)
+    warn_if_reversed(scores_name, scores, trials.is_target)
+    return trials, scores, trials.is_target
 
 
 def read_detection(trials_name: Name, scores_name: Name) -> Detection:

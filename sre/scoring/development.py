@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.conditions import Sides
+from sre.conditions import Sides, on_route
 
 _SEED = 20061213
 
@@ -21,12 +21,17 @@ class Evidence:
     models: Sides
     tests: Sides
     seconds: Floats  # trials x 2: the speech in the model and in the test; 0 where it is not known
+    is_cross: Mask | None = None  # the cross-channel trials; without it, the channels decide
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def take(self, rows: Any) -> "Evidence":
-        return Evidence(self.scores[rows], self.models.take(rows), self.tests.take(rows), self.seconds[rows])
+        is_cross = None if self.is_cross is None else self.is_cross[rows]
+        return Evidence(self.scores[rows], self.models.take(rows), self.tests.take(rows), self.seconds[rows], is_cross)
+
+    def on_route(self, route: str) -> Mask:
+        return on_route(route, self.models, self.tests, self.is_cross)
 
     def of_systems(self, columns: Sequence[int]) -> "Evidence":
         return replace(self, scores=self.scores[:, columns])
@@ -69,11 +74,15 @@ class Development:
         return self.weights * (np.array([1 - prior, prior]) / totals)[self.is_target.astype(int)]
 
     def standardisation(self) -> tuple[Floats, Floats]:
-        """Each system's mean and standard deviation, with the two classes weighted equally."""
+        """Each system's mean and standard deviation, with the two classes weighted equally.
+
+        The deviation is negative where targets score lower, so that distances fuse exactly as their negatives do.
+        """
         shares, scores = self.shares(), self.evidence.scores
         mean = shares @ scores
         deviation = np.sqrt(shares @ (scores - mean) ** 2)
-        return mean, np.where(deviation > 1e-9 * np.abs(mean), deviation, np.maximum(np.abs(mean), 1))
+        direction = np.where((shares * self.is_target) @ (scores - mean) < 0, -1, 1)
+        return mean, np.where(deviation > 1e-9 * np.abs(mean), direction * deviation, np.maximum(np.abs(mean), 1))
 
     def thinned(self, size: int, importance: Floats) -> "Development":
         """About `size` trials, drawn in proportion to their importance and weighted to stand for all.

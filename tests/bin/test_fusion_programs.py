@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sre.io.lists import write_map
-from sre.io.trials import read_scored, read_trials
+from sre.io.trials import read_scored, read_trials, write_scores
 from sre.io.tsv import read_tsv
 
 STEP = Path(__file__).parents[2] / "steps" / "fuse.sh"
@@ -133,3 +133,34 @@ def test_the_step_writes_everything_and_new_eval_lists_retrain_nothing():
     write_set("eval", 4, np.random.default_rng(1))
     assert fuse() == times
     assert len(read_scored("scores/final/eval.scores")[0]) == 256
+
+
+def test_task_lists_choose_the_net_as_the_channels_would(run):
+    def fuse(name):
+        run("train-fusion", "--method=mlp", *DIRS, DEV_TRIALS, f"{name}.mdl", *DEV_SCORES)
+        return run("apply-fusion", *DIRS, f"{name}.mdl", "data/dev_test/pairs", "-", *DEV_SCORES).out
+
+    by_channels = fuse("channels")
+    pairs = [line.split() for line in Path("data/dev_test/pairs").read_text().splitlines()]
+    for task, parity in ("single", 0), ("cross", 1):
+        listed = [f"{model} {test}" for model, test in pairs if (int(model[-1]) + int(test[-1])) % 2 == parity]
+        write_lines(f"data/dev_test/trials_{task}", listed)
+    for side in "enroll", "test":
+        os.remove(f"data/dev_{side}/utt2channel")
+        assert fuse(side) == by_channels
+
+
+@pytest.mark.parametrize("method", ["linear", "mlp"])
+def test_distances_fuse_as_their_negatives_do(run, method):
+    def fuse(name):
+        log = run("train-fusion", f"--method={method}", DEV_TRIALS, name, *DEV_SCORES).err
+        run("apply-fusion", name, DEV_TRIALS, f"{name}.scores", *DEV_SCORES)
+        return read_scored(f"{name}.scores")[1], log
+
+    expected, log = fuse("similar")
+    assert "reversed" not in log
+    trials, scores = read_scored("scores/b/dev.scores")
+    write_scores("scores/b/dev.scores", trials, -scores)
+    llrs, log = fuse("distant")
+    assert llrs == pytest.approx(expected, abs=1e-3) and log.count("look reversed") == 1 and "b/dev.scores look" in log
+    assert "b/dev.scores look reversed" in run("apply-fusion", "similar", DEV_TRIALS, "-", *DEV_SCORES).err
