@@ -54,7 +54,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """`numba.njit`, deferred to the first call.
 
-    A kernel may call only kernels of its own file, because numba's cache does not notice changes in other files.
+    A kernel may call only kernels of its own file, because only those are linked at its first call.
     """
     if function is None:
         return lambda function: _Kernel(function, options)
