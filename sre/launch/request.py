@@ -10,6 +10,7 @@ MAX_JOBS = 1_000_000
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 # How many values each of the qsub-style switches in people's cmd.sh takes, where it is not one.
 SWITCH_VALUES = {"-V": 0, "-pe": 2}
+_BARE_WORD = re.compile(r"\S+", re.ASCII)  # To bash, a no-break or ideographic space is a letter.
 
 
 class Request:
@@ -27,7 +28,7 @@ class Request:
             raise InputError("expected [options] [JOB=1:N] <log-file> <command>...; see --help")
         self.log_pattern = rest[0]
         # As in Kaldi, a word without white space reaches bash as it is, so that \| and \> work.
-        self.command_pattern = " ".join(word if word.split() == [word] else shlex.quote(word) for word in rest[1:])
+        self.command_pattern = " ".join(word if _BARE_WORD.fullmatch(word) else shlex.quote(word) for word in rest[1:])
         if len(self.jobs) > 1 and self.variable not in self.log_pattern:
             raise InputError(f"{self.log_pattern}: several jobs would share this log; put {self.variable} in its name")
         self.threads = self.count("num_threads") or 1
