@@ -7,8 +7,10 @@
 # shellcheck disable=SC2034
 corpus_dir="" skip_bad_audio=false
 
-# Audio made again would be the same but newer, and every later stage would then count as out of date.
+# Audio made again would be the same, so --stage 0 does not force it.
 [[ ${SRE_RESUME:-} != force ]] || SRE_RESUME=
+
+training_sets=(train{,_{ubm,v,u_{tel,mic,interview},nap,fsh,background,{z,t}norm}})
 
 # The options of sre-prepare-corpus, whose own defaults serve unless the user gives one.
 protocol_options=(dev_speakers eval_speakers train_seconds enroll_seconds test_seconds max_trials)
@@ -27,6 +29,7 @@ collect_given() {
 prepare_corpus() {
   local given
   collect_given "${protocol_options[@]}" skip_bad_audio
+  drop_if_code_changed "$2/durations.json"
   sre-prepare-corpus --print-args=false "${given[@]}" -- "$1" "$2"
 }
 
@@ -46,16 +49,28 @@ claim_output() {
     [[ $(realpath -m -- "$source")/ != "$(realpath -m -- "$out")"/* ]] ||
       die "the corpus $source is inside $out, which this script manages; move one of them"
   done
-  mkdir -p -- "$out"
   if [ ! -f "$out/.corpus" ]; then
-    [ -z "$(find "$out/" -mindepth 1 -maxdepth 1 ! -name log -print -quit)" ] ||
-      die "$out holds files that no corpus script made; name a new directory"
+    is_unused "$out" || die "$out holds files that no corpus script made; name a new or empty directory"
   elif [ "$(<"$out/.corpus")" != "$name" ]; then
-    find "$out/" -mindepth 1 -maxdepth 1 ! -name .corpus -exec rm -rf -- {} +
+    rm -rf -- "$out"/{audio{,.state},{audio,lists}.done{,.work},links,synthetic,notices,summary.txt,durations.json} \
+      "$out"/{{recordings,librispeech}.csv,{dev,eval}_{enroll,test}} "${training_sets[@]/#/$out/}"
   fi
+  mkdir -p -- "$out"
   [[ -s $out/.corpus && $(<"$out/.corpus") == "$name" ]] || echo "$name" >"$out/.corpus"
   printf '%s\n' "$out"
 }
 
-# tree_state PATH...: a digest of the names, sizes and times of all files there, which `stale` can watch.
-tree_state() { { find -L "$@" -type f -printf '%s %T@ %p\n' 2>&1 || true; } | sort | sha1sum; }
+# drop_if_code_changed PATH: for what a program keeps from one run to the next by itself.
+drop_if_code_changed() {
+  local record=${1%/*}/.${1##*/}.code
+  digest_code
+  [[ ! -f $record || $(<"$record") != "$SRE_CODE" ]] || return 0
+  rm -rf -- "$1"
+  echo "$SRE_CODE" >"$record"
+}
+
+# source_state PATH...: a digest that differs once any file there has been written to or replaced.
+source_state() { { find -L "$@" -type f -printf '%i %s %T@ %C@ %p\n' 2>&1 || true; } | sort | sha1sum; }
+
+# audio_listing DIR: a digest of the names and sizes of the audio that a script made, which a copy has too.
+audio_listing() { { find -L "$1" -type f -printf '%s %P\n' 2>&1 || true; } | sort | sha1sum; }

@@ -22,12 +22,12 @@ out=$(claim_output "$1")
 echo "The voices are synthetic: the figures show that the system works, not how well it recognises people." \
   >"$out/synthetic"
 voices=("--channels=$channels" "--size=$size" "--seed=$seed")
-tree_state "$out/audio" >"$out/audio.state"
-if stale "$out/audio.done" "${voices[*]} $out" -- "$out/recordings.csv" "$out/audio.state"; then
+audio_listing "$out/audio" >"$out/audio.state"
+if stale "$out/audio.done" "${voices[*]}" -- "$out/recordings.csv" "$out/audio.state"; then
   rm -rf -- "$out/audio"
   launch JOB=1:"$nj" "$out/log/synthesise.JOB.log" \
     sre-synthesise-voices "${voices[@]}" --part=JOB/"$nj" "$out/audio" "$out/recordings.csv"
-  tree_state "$out/audio" >"$out/audio.state"
+  audio_listing "$out/audio" >"$out/audio.state"
   finished "$out/audio.done"
 fi
 prepare_corpus "$out/recordings.csv" "$out"

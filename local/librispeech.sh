@@ -40,12 +40,13 @@ if [ "$channels" = none ]; then
 fi
 
 simulation=("--channels=$channels" "--seed=$seed" "--skip-bad-audio=$skip_bad_audio")
-tree_state "$out/audio" >"$out/audio.state"
-if stale "$out/audio.done" "${simulation[*]} $out $(tree_state "$(tree)")" "$out/librispeech.csv" \
+audio_listing "$out/audio" >"$out/audio.state"
+if stale "$out/audio.done" "${simulation[*]} $(source_state "$(tree)")" "$out/librispeech.csv" \
   -- "$out/recordings.csv" "$out/audio.state"; then
+  drop_if_code_changed "$out/audio"
   launch JOB=1:"$nj" "$out/log/simulate.JOB.log" sre-simulate-channels "${simulation[@]}" --part=JOB/"$nj" \
     "$out/librispeech.csv" "$out/audio" "$out/recordings.csv"
-  tree_state "$out/audio" >"$out/audio.state"
+  audio_listing "$out/audio" >"$out/audio.state"
   finished "$out/audio.done"
 fi
 prepare_corpus "$out/recordings.csv" "$out"

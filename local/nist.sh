@@ -35,9 +35,9 @@ out=$(claim_output "$1" "${sources[@]}")
 
 collect_given "${paths[@]}" task use_key dev_speakers max_trials
 [[ ${SRE_RESUME:-} != check ]] || SRE_RESUME= # Lists are made whatever --stage says; later steps see what changed.
-if stale "$out/lists.done" "${given[*]} $(tree_state "${sources[@]}")" -- \
-  "$out/summary.txt" "$out"/{dev,eval}_{enroll,test} \
-  "$out"/train{,_{ubm,v,u_{tel,mic,interview},nap,fsh,background,{z,t}norm}}; then
+if stale "$out/lists.done" "${given[*]} $(source_state "${sources[@]}")" -- \
+  "$out/summary.txt" "$out"/{dev,eval}_{enroll,test} "${training_sets[@]/#/$out/}"; then
+  drop_if_code_changed "$out/durations.json"
   sre-prepare-nist --print-args=false "${given[@]}" "$corpus_dir" "$out"
   finished "$out/lists.done"
 else

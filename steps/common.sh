@@ -3,12 +3,19 @@
 
 set -euo pipefail
 shopt -s inherit_errexit
+# From bash 5.2 on, an & in the new text of ${name/old/new} would stand for the old.
+shopt -u patsub_replacement 2>/dev/null || true
 
+steps_dir=$(realpath -- "${BASH_SOURCE[0]%common.sh}.")
 if [ -z "${SRE_STAGE:-}" ]; then # A recipe has done this already.
   # shellcheck source=/dev/null
-  . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+  . "$steps_dir/../path.sh"
 fi
 export SRE_REQUIRE_FINGERPRINTS=1
+# shellcheck source=steps/experiment.sh
+. "$steps_dir/experiment.sh"
+# shellcheck source=steps/stamps.sh
+. "$steps_dir/stamps.sh"
 
 nj=${SRE_NJ:-$(OMP_NUM_THREADS='' nproc)}
 cmd=${SRE_CMD:-run.pl}
@@ -67,90 +74,6 @@ launch() {
     words+=("$word")
   done
   "${launcher[@]}" "$1" "${words[@]}"
-}
-
-# Resuming. A stamp file records the settings, inputs and outputs of a finished piece of work:
-#
-#   if stale STAMP "SETTINGS" INPUT... -- OUTPUT...; then
-#     ...
-#     finished STAMP
-#   fi
-#
-# Inputs and outputs are files, which need not exist, or directories, which stand for the files directly in them. An
-# scp file stands for its archives too. STAMP.work is a directory for checkpoints: it survives an interruption only
-# while the settings and inputs stay the same, and `finished` removes it.
-#
-# Recipes set SRE_RESUME to `force` for the stage that --stage names, and to `check` for those before it.
-declare -A stamp_inputs stamp_outputs
-
-stale() {
-  local stamp=$1 settings=$2 inputs=() state
-  shift 2
-  while [ "$1" != -- ]; do
-    inputs+=("$1")
-    shift
-  done
-  shift
-  state="settings: $settings"$'\n'$(file_states inputs "${inputs[@]}")
-  if [[ ${SRE_RESUME:-} != force && -f $stamp ]] &&
-    [[ $(<"$stamp") == "$state"$'\noutputs:\n'"$(file_states outputs "$@")" ]]; then
-    [ -n "${SRE_STAGE:-}" ] || log "$1 is up to date"
-    return 1
-  fi
-  [[ ${SRE_RESUME:-} != check ]] ||
-    die "stage $SRE_STAGE is missing or out of date ($1); run without --stage, or with --stage ${SRE_STAGE%% *}"
-  if [[ ${SRE_RESUME:-} == force || ! -f $stamp.work/inputs || $(<"$stamp.work/inputs") != "$state" ]]; then
-    rm -rf -- "$stamp.work"
-  fi
-  # `set -e` is off in a condition, which is where this function runs.
-  { rm -f -- "$stamp" && mkdir -p -- "$stamp.work" && printf '%s\n' "$state" >"$stamp.work/inputs"; } ||
-    die "cannot write $stamp.work; is the disk full?"
-  stamp_inputs[$stamp]=$state
-  stamp_outputs[$stamp]=$(printf '%s\n' "$@")
-}
-
-finished() {
-  local stamp=$1 outputs
-  mapfile -t outputs <<<"${stamp_outputs[$stamp]}"
-  printf '%s\noutputs:\n%s\n' "${stamp_inputs[$stamp]}" "$(file_states outputs "${outputs[@]}")" \
-    >"$stamp.work/stamp"
-  mv -- "$stamp.work/stamp" "$stamp"
-  rm -rf -- "$stamp.work"
-  [ -z "${SRE_WORK_LOG:-}" ] || printf '%s\n' "$stamp" >>"$SRE_WORK_LOG"
-}
-
-# file_states inputs|outputs PATH...: small files by content, so that saving a config unchanged redoes nothing; large
-# ones by size and time. As inputs, models and archives count by the digests that they carry, so that making one again
-# with the same result leaves all that follows up to date.
-file_states() {
-  local role=$1 file files=() plain=() models=()
-  shift
-  for file; do
-    [[ $file == /* ]] || file=$PWD/$file
-    [ -e "$file" ] || continue
-    files+=("$file")
-    if [[ $file == *.scp ]]; then
-      mapfile -t -O ${#files[@]} files < <(
-        awk 'sub(/:[0-9]+(\[.*\])?$/, "") && sub(/^[^ \t]+[ \t]+/, "") && !seen[$0]++' "$file"
-      )
-    fi
-  done
-  for file in "${files[@]}"; do
-    if [[ $role == inputs && $file == *.mdl ]]; then
-      models+=("$file")
-    elif [[ -f $file.fingerprint && ! $file -nt $file.fingerprint ]]; then
-      plain+=("$file.fingerprint")
-      [ "$role" = inputs ] || plain+=("$file")
-    else
-      plain+=("$file")
-    fi
-  done
-  echo "${#files[@]} files for $# names"
-  if [ ${#models[@]} -gt 0 ]; then head -qc 256 "${models[@]}" | cksum; fi
-  if [ ${#plain[@]} -gt 0 ]; then
-    find -L "${plain[@]}" -maxdepth 1 -type f \
-      \( -size -32768k -exec cksum {} + -o -printf '%s %T@ %p\n' \) 2>&1 | sort || true
-  fi
 }
 
 # For the table DIR/SET, whose jobs write DIR/SET.JOB.ark and DIR/.SET.stamp.work/JOB.scp.

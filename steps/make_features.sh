@@ -41,6 +41,8 @@ for conf; do
   fi
 done
 
+digest_audio "$data" "$root" --sets="$sets"
+
 # A table is named by its path without the suffix: <feats-root>/NAME/<set>.
 tables=() arguments=() stale_sets=() utterances=0
 for set in "${set_names[@]}"; do
@@ -49,8 +51,8 @@ for set in "${set_names[@]}"; do
     table=$dir/$set stamp=$dir/.$set.stamp
     # Audio that an earlier run was allowed to skip must be tried again.
     if ! $skip_bad_audio && [ -s "$root/$set.skipped" ]; then rm -f -- "$stamp"; fi
-    if stale "$stamp" "" "$dir/final.mdl" \
-      "$data/$set"/{wav.scp,segments,reco2file_and_channel,utt2channel,utt2augment,audio_state} \
+    if stale "$stamp" "${audio_digests[$set]}" "$dir/final.mdl" \
+      "$data/$set"/{segments,reco2file_and_channel,utt2channel,utt2augment} \
       -- "$table.scp" "$table.seconds" "$root/$set.skipped"; then
       rm -f -- "$table".{scp,seconds} "$table".*.ark{,.fingerprint} "$dir/.$set".*.partial "$stamp.work"/*.{scp,seconds}
       tables+=("$table")

@@ -1,14 +1,14 @@
 # shellcheck shell=bash
-# What all recipes share: options, the experiment's lock, stages, and running steps side by side.
+# What all recipes share: options, stages, and running steps side by side.
 # A run.sh sources this, sets the defaults of its own options, and calls `start_recipe "$@"`.
 
-unset SRE_STAGE SRE_RESUME SRE_NJ SRE_CMD
+unset SRE_STAGE SRE_RESUME SRE_NJ SRE_CMD SRE_CODE
 # shellcheck source=steps/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 export SRE_CALLER_DIR=$PWD
 recipe_script=$(realpath -s -- "$0")
-recipe_dir=${recipe_script%/*}
+recipe_dir=$(realpath -- "${recipe_script%/*}")
 # shellcheck source=cmd.sh
 . "$recipe_dir/cmd.sh"
 
@@ -25,7 +25,7 @@ Options:
   --corpus-dir DIR         where that corpus is; for folder, also a CSV file
   --corpus-options 'TEXT'  more options for local/NAME.sh
   --data DIR               ready data directories, in place of --corpus
-  --exp DIR                where everything is written (default: exp/NAME beside this script)
+  --exp DIR                a new or empty directory, or an experiment to resume (default: exp/NAME beside this script)
   --stage N                redo stage N even if it is up to date; earlier stages must be
   --stop-stage N           stop after stage N
   --nj N                   jobs at a time (default: the number of cores)
@@ -61,35 +61,19 @@ start_recipe() {
   [[ -z $data || -d $data ]] || die "--data $data: no such directory"
   [[ -z $embeddings || -d $embeddings ]] || die "--embeddings $embeddings: no such directory"
   exp=$(realpath -m -- "${exp:-$recipe_dir/exp/${corpus:-${data##*/}}}")
-  [[ $exp != *JOB* ]] || die "launchers would replace the JOB in $exp by a number; choose another --exp"
   for path in "$data" "$corpus_dir" "$embeddings"; do
     [[ -z $path || ($exp/ != "$path"/* && $path/ != "$exp"/data/*) ]] ||
       die "--exp $exp would write into $path, which is input; choose another --exp"
   done
 
   cd -- "$recipe_dir"
-  mkdir -p -- "$exp"
-  lock_experiment
-  export SRE_NJ=$nj SRE_CMD=$cmd SRE_WORK_LOG=$exp/.stage_work
+  claim_experiment "$exp"
+  digest_code
+  export SRE_NJ=$nj SRE_CMD=$cmd SRE_WORK_LOG=$exp/.stage_work SRE_EXPLAINED=$exp/.explained
+  rm -f -- "$SRE_EXPLAINED"
   trap stop_jobs EXIT
   trap 'exit 130' INT
   trap 'exit 143' TERM HUP
-}
-
-# Every job inherits the lock, so it lasts until the last of them has gone, however the recipe ended.
-lock_experiment() {
-  local owner
-  exec 9>>"$exp/.lock"
-  if ! flock -n 9; then
-    read -r owner <"$exp/.lock" || true
-    if [[ ${owner%%:*} != "$HOSTNAME" || $(cat "/proc/${owner##*:}/cmdline" 2>/dev/null | wc -c) -gt 0 ]]; then
-      die "another run is using $exp (host and process: $owner); wait for it, or choose another --exp"
-    fi
-    log "waiting for the jobs of an interrupted run to end"
-    flock 9
-  fi
-  echo "$HOSTNAME:$$" >"$exp/.lock"
-  find "$exp" -name '.*.partial' -type f -delete
 }
 
 stop_jobs() {

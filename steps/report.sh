@@ -38,7 +38,7 @@ for system; do
   inputs+=("$exp/$system"/held_out.{trials,scores})
 done
 
-if stale "$exp/.report.done" "$paper" "${inputs[@]}" -- "$exp"/{report.html,tables.txt}; then
+if stale "$exp/.report.done" "$paper ${exp##*/}" "${inputs[@]}" -- "$exp"/{report.html,tables.txt}; then
   launch "$exp/log/report.log" sre-make-report --paper="$paper" "$exp" "$exp/report.html" '&&' \
     sre-make-tables --paper="$paper" "$exp" "$exp/tables.txt"
   finished "$exp/.report.done"

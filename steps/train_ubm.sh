@@ -47,9 +47,10 @@ stale "$dir/.ubm" "$settings; ${sizes[*]} + $spare" "$feats" "${lists[@]}" -- "$
 # A part is the UBM of one list. Its work directory holds <N>.mdl, the model after N passes.
 parts=() unfinished=() num_new=0
 declare -A jobs_of
+find_experiment "$parts_dir/"
 for i in "${!lists[@]}"; do
   list=${lists[i]} size=$((sizes[i] + (spare + i) / ${#lists[@]}))
-  name=$(basename "$(dirname "$list")").$size.$(cksum <<<"$feats $list" | cut -d' ' -f1)
+  name=$(basename "$(dirname "$list")").$size.$(placeless "$feats $list" | cksum | cut -d' ' -f1)
   part=$(make_dir "$parts_dir/$name")
   parts+=("$part/final.mdl")
   [ -z "${jobs_of[$part]:-}" ] || die "${list%/*}:$size is named twice; name it once"
@@ -63,7 +64,8 @@ for i in "${!lists[@]}"; do
     passes=$((jobs_of[$part] > 1 ? 0 : num_iters)) num_new=$((num_new + 1))
     printf '%s\n' "--num-gauss=$size" "--num-iters=$passes" >"$work/conf"
     ln -sfn -- "$passes.mdl" "$work/output"
-    ln -sfn -- "$work" "$dir/.ubm.work/$num_new"
+    rm -rf -- "$dir/.ubm.work/$num_new" # Some ways of copying turn a link into a directory.
+    ln -sr -- "$work" "$dir/.ubm.work/$num_new"
   fi
 done
 

@@ -18,8 +18,9 @@ data=$(realpath -s -- "$1")
 dir=$(make_dir "$2")
 
 options=(--num-gauss="$num_gauss" --max-utterances="$max_utterances" ${labels:+"--labels=scp:$labels"})
-if stale "$dir/.done" "${options[*]}" "$data"/{wav.scp,segments,reco2file_and_channel,audio_state} ${labels:+"$labels"} \
-  -- "$dir/final.mdl"; then
+digest_audio "$data" "$dir" --sets=.
+if stale "$dir/.done" "${options[*]} ${audio_digests[.]}" "$data"/{segments,reco2file_and_channel} \
+  ${labels:+"$labels"} -- "$dir/final.mdl"; then
   launch "$dir/log/train_vad.log" sre-train-vad "${options[@]}" "$data" "$dir/final.mdl"
   finished "$dir/.done"
 fi

@@ -1,14 +1,16 @@
-"""Print the size, modification time and path of every audio file of a recipe's data.
+"""Print a digest of the audio of each set of a recipe's data, which changes whenever a recording's content does.
 
-Files that wav.scp commands name are included. The output changes whenever a recording does.
+Files that wav.scp commands name are included. If the environment variable SRE_AUDIO_MEMO names a file, each recording's
+digest is kept there, and it is read again only after it has been written to or replaced.
 """
 
 from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
+from sre.data.digests import text_digest
 from sre.data.sets import find_sets
-from sre.data.sources import audio_state
+from sre.data.sources import anchored, source_states
 from sre.io.datadir import require_files
 from sre.io.lists import read_map
 from sre.io.streams import write_text
@@ -16,13 +18,26 @@ from sre.io.streams import write_text
 
 @program
 def main(
-    data: Path, out: str = "-", *, relative_to: Annotated[Path, "Where relative paths in wav.scp start"] = Path()
+    data: Path,
+    digests_out: str = "-",
+    *,
+    sets: Annotated[str, "Data directories in <data>, with spaces between; by default a recipe's"] = "",
+    relative_to: Annotated[
+        Path | None, "Where relative paths in wav.scp start; it is printed after the sets that have any"
+    ] = None,
 ) -> None:
-    sources: list[str] = []
-    for name in find_sets(data):
+    base = (relative_to or Path()).resolve()
+    lists = {}
+    for name in sets.split() or find_sets(data):
         require_files(data / name, "wav.scp", "utt2spk")
-        sources += read_map(data / name / "wav.scp", rest=True).values()
-    write_text(out, audio_state(sources, relative_to.resolve()))
+        lists[name] = read_map(data / name / "wav.scp", rest=True)
+    states = source_states({source for sources in lists.values() for source in sources.values()}, base)
+    lines = []
+    for name, sources in lists.items():
+        digest = text_digest("".join(f"{key} {states[sources[key]]}\n" for key in sorted(sources)))
+        is_relative = relative_to and any(anchored(source, base) != source for source in sources.values())
+        lines.append(f"{name} {digest} {base}\n" if is_relative else f"{name} {digest}\n")
+    write_text(digests_out, "".join(lines))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 
 from sre.errors import InputError, first_few
@@ -61,8 +61,11 @@ def read_catalogue(source: Path) -> list[Entry]:
 
 
 def write_catalogue(path: Path, entries: Iterable[Entry]) -> None:
+    """Audio below the CSV file's folder is named from there, so that the two can be moved together."""
+    folder = path.absolute().parent
+    rows = (replace(e, path=e.path.relative_to(folder)) if e.path.is_relative_to(folder) else e for e in entries)
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([COLUMNS, *map(astuple, entries)])
+    csv.writer(text, lineterminator="\n").writerows([COLUMNS, *map(astuple, rows)])
     update_text(path, text.getvalue())
 
 

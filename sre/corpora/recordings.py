@@ -14,6 +14,7 @@ from pathlib import Path
 from sre.cli import progress
 from sre.corpora.catalogue import Entry
 from sre.corpora.seeds import seed_of
+from sre.data.digests import file_version
 from sre.errors import InputError
 from sre.io.audio import probe_seconds, read_audio
 from sre.io.datadir import Utterance, update_text
@@ -40,8 +41,7 @@ def measure(paths: Sequence[Path], memo: Path) -> tuple[dict[Path, float], list[
         try:
             if not os.path.isfile(path):
                 raise InputError(f"{path}: no such file; check the path")
-            status = path.stat()
-            state = f"{status.st_size} {status.st_mtime_ns} {path}"
+            state = f"{file_version(path)} {path}"
             seconds[path] = current[state] = known.get(state) or probe_seconds(path) or read_audio(path).seconds
         except InputError as error:
             problems.append(str(error))

@@ -15,6 +15,7 @@ from sre.corpora.channels import SIMULATED, record
 from sre.corpora.effects import RATE, to_int16
 from sre.corpora.seeds import seed_of
 from sre.corpora.voices import draw_voice, speak
+from sre.data.digests import file_version
 from sre.errors import InputError
 from sre.io.audio import read_audio
 from sre.io.streams import open_output
@@ -56,8 +57,7 @@ def name_of(entry: Entry) -> str:
 def plan_replay(entry: Entry, channels: tuple[str, ...], seed: int, directory: Path) -> Entry:
     """The entry of a recording's simulated copy. Its path changes whenever its audio would."""
     channel = channels[seed_of(seed, name_of(entry), "channel") % len(channels)]
-    status = entry.path.stat()
-    state = seed_of(seed, name_of(entry), channel, entry.path, status.st_size, status.st_mtime_ns)
+    state = seed_of(seed, name_of(entry), channel, entry.path, file_version(entry.path))
     path = directory / f"simulated-{state >> 56:02x}" / f"{state:016x}" / f"{entry.path.stem}.wav"
     return replace(entry, path=path, channel=channel, side="")
 

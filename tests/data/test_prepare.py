@@ -38,7 +38,7 @@ def out(tmp_path):
 
 
 def files(directory):
-    return [path for path in directory.rglob("*") if path.is_file() and path.parent.name != "log"]
+    return [path for path in directory.rglob("*") if path.is_file() and "log" not in path.relative_to(directory).parts]
 
 
 def times(directory):
@@ -159,6 +159,9 @@ def test_the_step_redoes_only_what_changed(shell, data, out):
     assert all(str(file) in stamp for file in files(out))
     before = times(out)
     assert "up to date" in shell("steps/prepare_data.sh", data, out).stderr
+    os.utime(path, (0, 0))
+    assert "up to date" in shell("steps/prepare_data.sh", data, out).stderr
+    shutil.copy(data / "audio/eval_test-m0.wav", path)
     os.utime(path, (0, 0))
     shell("steps/prepare_data.sh", data, out)
     assert [name for name, time in times(out).items() if before[name] != time] == ["eval_test/audio_state"]

@@ -39,7 +39,7 @@ def test_only_what_changed_is_redone(step, tmp_path):
     (tmp_path / "my $data/dev/trials").write_text("train0 dev0 target\n")
     assert redone() == []
     (tmp_path / "b.conf").write_text(CONF + "--num-ceps=6\n")
-    (tmp_path / "my $data/dev/audio_state").write_text("another size\n")
+    (tmp_path / "my $data/dev/dev0.wav").write_bytes((tmp_path / "my $data/dev/dev1.wav").read_bytes()[:-2] + b"\1\1")
     assert redone() == ["a/dev.1", "b/dev.1", "b/train.1"]
 
 

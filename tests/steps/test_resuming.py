@@ -1,11 +1,13 @@
-"""The mechanism in steps/common.sh, through a step that only copies."""
+"""The mechanism in steps/stamps.sh, through a step that only copies."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from shell_tools import CHECKOUT
 
 from sre.io.tables import TableWriter
 
@@ -29,9 +31,10 @@ def step(tmp_path, monkeypatch):
     Path("conf").write_text("one")
     write_table(1)
 
-    def call(settings="a", source="conf", **variables):
-        command = ["bash", "step.sh", Path(__file__).parents[2], settings, source]
+    def call(settings="a", source="conf", root=CHECKOUT, **variables):
+        command = ["bash", "step.sh", root, settings, source]
         done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+        call.log = done.stderr
         return done.stdout.split() if done.returncode == 0 else done.stderr
 
     return call
@@ -65,6 +68,43 @@ def test_only_settings_and_content_count(step):
     write_table(1)
     assert step() == []
     assert step("b") == ["worked"]
+
+
+def test_large_files_count_by_content(step):
+    os.truncate("conf", 40 << 20)
+    step(source="t.scp")
+    os.utime("conf", (0, 0))
+    assert step(source="t.scp") == []
+    with open("conf", "r+b") as file:
+        file.seek(20 << 20)
+        file.write(b"other")
+    os.utime("conf", (0, 0))
+    assert step(source="t.scp") == ["worked"]
+
+
+def test_an_archive_counts_by_content_and_not_by_its_age(step):
+    step()
+    os.utime("t.ark.fingerprint", (0, 0))
+    assert step() == []
+    Path("t.ark").write_bytes(Path("t.ark").read_bytes()[:-1] + b"@")  # As another toolkit would: no new fingerprint.
+    assert step() == ["worked"]
+
+
+def test_the_code_counts_by_content_wherever_it_lies(step, tmp_path):
+    step()
+    root = tmp_path / "release"
+    for name in ("sre", "steps", "utils"):
+        shutil.copytree(CHECKOUT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(CHECKOUT / "path.sh", root)
+    assert step(root=root) == []
+    for name in ("sre/models/nap.py", "sre/evaluation/templates/report.css", "steps/subsystems/jfa.sh"):
+        (root / name).write_text((root / name).read_text() + "\n")
+        assert step(root=root) == ["worked"]
+        assert step.log.count("the code of sre or its steps has changed") == 1
+    Path("interrupt").touch()
+    step(root=root, SRE_RESUME="force")
+    Path("interrupt").unlink()
+    assert step() == ["worked"]  # Not "resumed": the checkpoint is the other code's.
 
 
 def test_checkpoints_last_only_while_the_inputs_do(step):

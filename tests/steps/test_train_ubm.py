@@ -51,7 +51,6 @@ def test_bad_lists_are_errors(shell, home):
         assert message in shell.fails(STEP, "feats.scp", "ubm", request)
 
 
-@pytest.mark.slow
 def test_a_killed_spread_run_resumes_to_the_model_of_one_process(shell, home):
     shell(STEP, "--num-iters", "3", "feats.scp", "single", "landline:5")
     words = "--num-iters", "3", *SPREAD, "feats.scp", "spread", "landline:5"
