@@ -112,7 +112,6 @@ def test_the_next_run_cancels_tasks_whose_watchdog_died_too(cluster, shell, tmp_
     assert old_job not in (tmp_path / "queue").read_text().split()
 
 
-@pytest.mark.slow
 def test_launchers_side_by_side_leave_each_other_alone(cluster, shell, tmp_path):
     first = shell.start(SLURM, "a.log", "sh", "-c", "echo > started; until [ -e go ]; do sleep 0.1; done")
     shell.wait_for("started")
@@ -153,6 +152,5 @@ def test_a_task_that_times_out(cluster, shell):
     assert "timed out" in launcher.communicate()[1]
 
 
-@pytest.mark.slow
 def test_a_task_killed_by_signal_9(cluster, shell):
     assert "killed by signal 9" in shell.fails(SLURM, "a.log", "kill", "-9", "$$")

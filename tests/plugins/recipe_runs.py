@@ -1,5 +1,9 @@
 """Runs a recipe as a user would, and reads what it wrote."""
 
+import os
+import subprocess
+from pathlib import Path
+
 import numpy as np
 from shell_tools import Shell
 
@@ -11,6 +15,18 @@ SYSTEMS = {
 
 def read_columns(path):
     return [line.split() for line in path.read_text().splitlines()]
+
+
+def swap_audio(path):
+    """Play a WAV file's samples backwards, and keep its size, its time and its inode."""
+    status, content = os.stat(path), Path(path).read_bytes()
+    Path(path).write_bytes(content[:44] + np.frombuffer(content[44:], "<i2")[::-1].tobytes())
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def snapshot(directory):
+    """Differs once anything there has been created, written or removed."""
+    return {path: path.lstat().st_ctime_ns for path in [directory, *directory.rglob("*")]}
 
 
 class Experiment:
@@ -29,6 +45,18 @@ class Experiment:
 
     def start(self, *options):
         return self.shell.start(*self.command(*options), start_new_session=True)
+
+    def copied(self, path, command=("cp", "-r")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        subprocess.run([*command, self.path, path], check=True)
+        return Experiment(self.recipe, self.data, path)
+
+    def rewritten(self, patterns, *options, change=lambda: None):
+        """The files that a run writes again after a change. Its messages are left in `log`."""
+        before = self.times(*patterns)
+        change()
+        self.log = self.run(*options).stderr
+        return {name for name, written in self.times(*patterns).items() if before.get(name) != written}
 
     def scores(self, system, part="eval"):
         rows = read_columns(self.path / "scores" / system / f"{part}.scores")

@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from accuracy_guard import portable_arithmetic
 from recipe_runs import Experiment
 from shell_tools import Shell
 
@@ -10,7 +11,8 @@ from shell_tools import Shell
 def tiny(tmp_path_factory):
     """Data directories with a few minutes of demo voices."""
     directory = tmp_path_factory.mktemp("tiny")
-    Shell(directory)("local/demo.sh", "--size", "tiny", "data")
+    shell = Shell(directory)
+    shell("local/demo.sh", "--size", "tiny", "data", env=shell.env | portable_arithmetic())
     return directory / "data"
 
 

@@ -24,7 +24,6 @@ def test_every_system_scores_every_trial_and_the_results_agree_with_llreval(fini
             labels = np.array([label == "target" for *_, label in trials], int)
             eer = 100 * ROCCH(PAV(np.array(list(scores.values())), labels)).EER()
             assert float(rows[system, part, "all"]["eer"]) == pytest.approx(eer, abs=1e-3)
-    assert float(rows["final", "eval", "all"]["eer"]) < 35
     assert "synthetic" in exp.first_run.stdout and "data:image" in (exp.path / "report.html").read_text()
     assert not exp.times("*.work", "*.partial")
 

@@ -1,4 +1,4 @@
-"""Whole runs that are disturbed, changed or repeated."""
+"""Whole runs that are disturbed, changed or repeated. test_resuming_recipes.py has the short forms."""
 
 import contextlib
 import os
@@ -20,14 +20,6 @@ from sre.system import Recogniser
 pytestmark = pytest.mark.slow
 both = pytest.mark.parametrize("recipe", SYSTEMS)
 ROUNDING = 0.01  # Of the scores' spread.
-
-
-def rewritten(exp, patterns, change):
-    """The files that a run writes again after a change."""
-    before = exp.times(*patterns)
-    change()
-    exp.run()
-    return {name for name, written in exp.times(*patterns).items() if before.get(name) != written}
 
 
 def processes_in(path):
@@ -57,11 +49,11 @@ def test_a_change_redoes_only_what_depends_on_it(own_data, tmp_path, run):
         trials = own_data / "eval_test/trials"
         trials.write_text("".join(f"{model} {test}\n" for model, test, _ in read_columns(trials)[::2]))
 
-    assert not rewritten(exp, ["*.mdl", "*.ark", "dev.scores"], new_eval_lists)
+    assert not exp.rewritten(["*.mdl", "*.ark", "dev.scores"], change=new_eval_lists)
     assert len(exp.scores("final")) == len(read_columns(own_data / "eval_test/trials"))
 
     key, audio = read_columns(own_data / "eval_test/wav.scp")[0]
-    changed = rewritten(exp, ["*.mdl", "*.ark"], lambda: soundfile.write(audio, np.zeros(16000), 8000))
+    changed = exp.rewritten(["*.mdl", "*.ark"], change=lambda: soundfile.write(audio, np.zeros(16000), 8000))
     assert changed and all("/eval_test." in name for name in changed)
     for system in SYSTEMS["nist2010"]:
         assert {score for (_, test), score in exp.scores(system).items() if test == key} == {0}
@@ -72,10 +64,10 @@ def test_a_change_redoes_only_what_depends_on_it(own_data, tmp_path, run):
     def owners(names):
         return {name.split("/")[0] for name in names}
 
-    assert owners(rewritten(exp, ["*.mdl", "*.ark"], own_fishvoice_list)) == {"fsh", "fusion"}
+    assert owners(exp.rewritten(["*.mdl", "*.ark"], change=own_fishvoice_list)) == {"fsh", "fusion"}
 
     conf = tmp_path / "recipe/conf/mfcc24.conf"
-    changed = rewritten(exp, ["*.mdl", "*.ark"], lambda: conf.write_text(conf.read_text() + "--low-freq=200\n"))
+    changed = exp.rewritten(["*.mdl", "*.ark"], change=lambda: conf.write_text(conf.read_text() + "--low-freq=200\n"))
     assert owners(changed) == {"feats", "ubm_mfcc24", "stats_mfcc24", "gsv", "fusion"}
     assert all("mfcc24" in name for name in changed if name.startswith("feats"))
 
