@@ -21,7 +21,8 @@ is_prepared_data() {
 # Up to release 0.1.1, an experiment's first file was a lock with a host and a process.
 is_unmarked_experiment() {
   [[ -f $1/.lock ]] && grep -qx '[^: ]*:[0-9][0-9]*' "$1/.lock" || return
-  is_prepared_data "$1/data" || is_unused "$1" ! -name '.*' || { [ -f "$1/corpus/.corpus" ] && is_unused "$1/data"; }
+  is_prepared_data "$1/data" || is_unused "$1" ! -name '.*' ||
+    { [[ -f $1/corpus/.corpus || -f $1/stage_times.tsv ]] && is_unused "$1/data"; }
 }
 
 # claim_experiment DIR: make it an experiment and lock it, unless it holds someone else's files.

@@ -37,7 +37,13 @@ def test_a_users_directory_is_refused_untouched(shell, tmp_path, files):
 
 @pytest.mark.parametrize(
     "files",
-    [{}, {"lost+found/1": ""}, OLD_LOCK, OLD_LOCK | OLD_DATA, OLD_LOCK | {"corpus/.corpus": "demo.sh\n"}],
+    [
+        {},
+        {"lost+found/1": ""},
+        OLD_LOCK,
+        OLD_LOCK | OLD_DATA,
+        *(OLD_LOCK | {name: ""} for name in ("corpus/.corpus", "stage_times.tsv")),
+    ],
 )
 def test_empty_directories_and_older_experiments_are_taken(shell, tmp_path, files):
     fill(tmp_path / "exp", files)
