@@ -1,7 +1,7 @@
 """A vector of LANES float32 numbers, for kernels whose loops are too short for LLVM to vectorise well.
 
-Kernels get this module as `sre.jit.simd`. Vectors take +, - and *, also with a number. The types are LLVM's own, so
-they suit any processor. Numba's cache does not notice changes here: delete its *.nbi files after making one.
+Kernels get this module as `sre.jit.simd`. Vectors take +, -, * and /, also with a number. The types are LLVM's own, so
+they suit any processor.
 """
 
 import math
@@ -11,6 +11,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 from sre.jit import LANES
@@ -75,6 +76,15 @@ def store(_: Any, array: Any, at: Any, values: Any) -> Any:
 @intrinsic
 def filled(_: Any, number: Any) -> Any:
     return vector(number), lambda context, builder, _, arguments: _as_vector(context, builder, arguments[0], number)
+
+
+@intrinsic
+def sqrt(_: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(arguments[0].type, [arguments[0].type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), arguments)
+
+    return vector(vector), generate
 
 
 @intrinsic
@@ -162,6 +172,7 @@ def _at_least(builder: Any, values: Any, bounds: Any) -> Any:
 _define("fadd", operator.add, operator.iadd)
 _define("fsub", operator.sub, operator.isub)
 _define("fmul", operator.mul, operator.imul)
+_define("fdiv", operator.truediv)
 maximum = _binary(vector, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 at_least = _binary(types.uint64, _at_least)  # Bit i says whether lane i of the first is at least that of the second.
 

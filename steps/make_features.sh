@@ -26,7 +26,7 @@ for set in "${set_names[@]}"; do
   [ -f "$data/$set/utt2spk" ] || die "$data/$set is not a data directory; prepare it, or change --sets"
 done
 
-declare -A conf_of
+declare -A conf_of maker_of
 dirs=()
 for conf; do
   name=$(basename -- "$conf" .conf)
@@ -35,13 +35,16 @@ for conf; do
   dir=$root/$name
   dirs+=("$dir")
   if stale "$dir/.front_end.stamp" "" "$conf" ${vad_model:+"$vad_model"} -- "$dir/final.mdl"; then
-    sre-make-front-end --verbose=-1 --config="$conf" ${vad_model:+"--vad-model=$vad_model"} "$dir/final.mdl" ||
-      die "$conf does not describe a front end"
-    finished "$dir/.front_end.stamp"
+    sre-make-front-end --verbose=-1 --config="$conf" ${vad_model:+"--vad-model=$vad_model"} "$dir/final.mdl" &
+    maker_of[$name]=$! # Each is little more than Python's start-up, so they start together.
   fi
 done
 
 digest_audio "$data" "$root" --sets="$sets"
+for name in "${!maker_of[@]}"; do
+  wait "${maker_of[$name]}" || die "${conf_of[$name]} does not describe a front end"
+  finished "$root/$name/.front_end.stamp"
+done
 
 # A table is named by its path without the suffix: <feats-root>/NAME/<set>.
 tables=() arguments=() stale_sets=() utterances=0
@@ -75,15 +78,36 @@ launch JOB=1:"$jobs" "$root/log/extract.JOB.log" \
 for set in "${stale_sets[@]}"; do
   awk -v set="$set" '$1 == set { sub(/^[^ ]+ /, ""); print }' "$root"/log/bad_audio.* | sort >"$root/$set.skipped"
 done
+
+finish_features() {
+  local suffix
+  for suffix in seconds scp; do
+    sort -k1,1 "$2.work"/*."$suffix" >"$2.work/merged"
+    mv -- "$2.work/merged" "$1.$suffix"
+  done
+  finished "$2"
+}
+
+await_finishers() {
+  local finisher
+  for finisher in "${finishers[@]}"; do wait "$finisher"; done
+  finishers=()
+}
+
+finishers=() ready=()
 for table in "${tables[@]}"; do
   set=${table##*/}
   stamp=${table%/*}/.$set.stamp
   if ! $skip_bad_audio && [ -s "$root/$set.skipped" ]; then continue; fi
-  for suffix in seconds scp; do
-    sort -k1,1 "$stamp.work"/*."$suffix" >"$stamp.work/merged"
-    mv -- "$stamp.work/merged" "$table.$suffix"
-  done
-  finished "$stamp"
+  finish_features "$table" "$stamp" &
+  finishers+=($!)
+  ready+=("$table")
+  ((${#finishers[@]} < 8)) || await_finishers
+done
+await_finishers
+
+for table in "${ready[@]}"; do
+  set=${table##*/}
   silent=$(awk 'FILENAME == ARGV[1] { skipped[$1]; next }
     $2 == 0 && !($1 in skipped) && ++n <= 5 { ids = ids " " $1 }
     END { if (n) print n " utterance(s):" ids (n > 5 ? " ..." : "") }' "$root/$set.skipped" "$table.seconds")

@@ -19,10 +19,12 @@ def normalise(feats: Floats, variance: bool) -> Floats:
     """Give each column zero mean and, if asked, unit variance."""
     if len(feats) == 0:
         return feats
-    centred = feats - feats.mean(axis=0, dtype=np.float64).astype(feats.dtype)
+    # Matrix products sum columns fastest. Starting from the first frame keeps a large mean from costing precision.
+    averager = np.full(len(feats), 1 / len(feats), feats.dtype)
+    centred = feats - feats[0]
+    centred -= averager @ centred
     if variance:
-        variances = np.einsum("td,td->d", centred, centred, dtype=np.float64) / len(feats)
-        centred /= np.sqrt(np.maximum(variances, VARIANCE_FLOOR)).astype(feats.dtype)
+        centred /= np.sqrt(np.maximum(averager @ (centred * centred), VARIANCE_FLOOR))
     return centred
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sre.arrays import Floats, Ints
 from sre.features.framing import FrameOptions, frame_blocks
-from sre.features.spectrum import Spectra
-from sre.jit import kernel
+from sre.features.spectrum import Spectra, aligned_empty
+from sre.jit import LANES, kernel, simd
 
 PITCH_DIM = 3
 LOG_PITCHES = np.linspace(np.log(60), np.log(420), 96)
@@ -31,7 +31,8 @@ def pitch_features(samples: Floats, framing: FrameOptions) -> Floats:
     scores = _comb_scores(samples[start + skipped * own.shift :], own)
     path, voicing = np.empty(len(scores), np.int64), np.empty(len(scores), np.float32)
     frames_per_reference = REFERENCE_SHIFT_MS / framing.frame_shift
-    _best_path(scores, np.float32(STEP_COST * frames_per_reference), np.empty_like(scores[0]), path, voicing)
+    padded = np.empty(len(LOG_PITCHES) + 2 * MAX_GLIDE, np.float32)
+    _best_path(scores, np.float32(STEP_COST * frames_per_reference), padded, path, voicing)
 
     frames, span = np.arange(num_frames) - skipped, max(1, round(frames_per_reference))
     before, now, after = (LOG_PITCHES[path.take(frames + lag, mode="clip")] for lag in (-span, 0, span))
@@ -43,12 +44,26 @@ def _comb_scores(samples: Floats, framing: FrameOptions) -> Floats:
     """Frames x candidates: the cosine between the compressed spectrum and each comb. There is always a row."""
     combs = _combs(framing)
     scores = np.zeros((max(1, framing.count(len(samples))), len(LOG_PITCHES)), np.float32)
-    magnitudes = Spectra(framing.fft_size, power=False)
+    spectra = Spectra(framing.fft_size, power=True)
     for rows, frames, _ in frame_blocks(samples, framing, raw_energy=True):
-        by_bin = np.sqrt(magnitudes(frames)[:, : len(combs)].swapaxes(0, 1), order="C").reshape(len(combs), -1)
-        spectra = by_bin[:, : rows.stop - rows.start].T
-        scores[rows] = spectra @ combs / (np.sqrt(np.einsum("ij,ij->i", spectra, spectra))[:, None] + 1e-9)
+        roots = aligned_empty(len(combs), len(frames) * LANES)
+        _unit_roots(spectra(frames), roots)
+        np.matmul(roots[:, : rows.stop - rows.start].T, combs, out=scores[rows])
     return scores
+
+
+@kernel
+def _unit_roots(powers: Floats, roots: Floats) -> None:
+    """From tiles to bins x frames: the fourth roots of the lowest bins, scaled to unit length."""
+    for tile in range(len(powers)):
+        squares = simd.filled(0)
+        for k in range(len(roots)):
+            square = simd.sqrt(simd.load(powers, (tile * powers.shape[1] + k) * LANES))
+            simd.store(roots, k * roots.shape[1] + tile * LANES, simd.sqrt(square))
+            squares += square
+        scale = 1 / (simd.sqrt(squares) + 1e-9)
+        for at in range(tile * LANES, roots.size, roots.shape[1]):
+            simd.store(roots, at, simd.load(roots, at) * scale)
 
 
 @cache
@@ -64,26 +79,30 @@ def _combs(framing: FrameOptions) -> Floats:
 
 
 @kernel(fastmath=True)
-def _best_path(scores: Floats, step_cost: np.float32, arrivals: Floats, path: Ints, voicing: Floats) -> None:
-    """Turn `scores` into running totals, then trace back. Without back pointers the forward pass is pure SIMD."""
+def _best_path(scores: Floats, step_cost: np.float32, padded: Floats, path: Ints, voicing: Floats) -> None:
+    """Turn `scores` into running totals, then trace back. Without back pointers the forward pass is pure SIMD.
+
+    The candidates fill whole vectors, and `padded` has room for them and for MAX_GLIDE more at either end.
+    """
     num_frames, size = scores.shape
+    jump = np.float32(-JUMP_STEPS * step_cost)
+    padded[:] = jump
     for t in range(1, num_frames):
-        previous, current = scores[t - 1], scores[t]
-        best = previous[0]
-        for k in range(size):
-            best = max(best, previous[k])
-        for k in range(size):
-            previous[k] -= best  # Totals stay small, so single precision lasts for hours.
-            arrivals[k] = max(previous[k], np.float32(-JUMP_STEPS * step_cost))
-        voicing[t - 1] = best
-        for steps in range(1, MAX_GLIDE + 1):
-            cost, higher, rising = np.float32(steps * step_cost), previous[steps:], arrivals[steps:]
-            for k in range(size - steps):
-                arrivals[k] = max(arrivals[k], higher[k] - cost)
-            for k in range(size - steps):
-                rising[k] = max(rising[k], previous[k] - cost)
-        for k in range(size):
-            current[k] += arrivals[k]
+        previous, highest = (t - 1) * size, simd.load(scores, (t - 1) * size)
+        for k in range(0, size, LANES):
+            highest = simd.maximum(highest, simd.load(scores, previous + k))
+        simd.store(padded, MAX_GLIDE, highest)
+        voicing[t - 1] = best = padded[MAX_GLIDE : MAX_GLIDE + LANES].max()
+        for k in range(0, size, LANES):
+            totals = simd.load(scores, previous + k) - best  # They stay small, so single precision lasts for hours.
+            simd.store(scores, previous + k, totals)
+            simd.store(padded, MAX_GLIDE + k, totals)
+        for k in range(0, size, LANES):
+            arrivals = simd.maximum(simd.load(padded, MAX_GLIDE + k), jump)
+            for steps in range(1, MAX_GLIDE + 1):
+                lower, higher = simd.load(padded, MAX_GLIDE + k - steps), simd.load(padded, MAX_GLIDE + k + steps)
+                arrivals = simd.maximum(arrivals, simd.maximum(lower, higher) - steps * step_cost)
+            simd.store(scores, t * size + k, simd.load(scores, t * size + k) + arrivals)
 
     # A frame's own score is its total, with what was subtracted put back, less the best arrival.
     voicing[-1] = 0
@@ -96,9 +115,13 @@ def _best_path(scores: Floats, step_cost: np.float32, arrivals: Floats, path: In
         voicing[t] += scores[t, state]
         if t > 0:
             arrival = -2.0 * JUMP_STEPS * step_cost
-            for k in range(size):
-                steps = abs(k - path[t])
-                total = scores[t - 1, k] - step_cost * (steps if steps <= MAX_GLIDE else JUMP_STEPS)
+            for k in range(max(0, path[t] - MAX_GLIDE), min(size, path[t] + MAX_GLIDE + 1)):
+                total = scores[t - 1, k] - step_cost * abs(k - path[t])
                 if total > arrival:
                     arrival, state = total, k
+            if arrival < -JUMP_STEPS * step_cost:  # A jump comes from the best candidate, whose total is 0.
+                arrival = -1.0 * JUMP_STEPS * step_cost
+                for k in range(size - 1, -1, -1):
+                    if scores[t - 1, k] == 0:
+                        state = k
             voicing[t] -= arrival

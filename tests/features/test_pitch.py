@@ -32,14 +32,14 @@ def test_a_missing_fundamental_is_followed(framing, centre):
 
 @given(st.integers(1, 40))
 def test_the_path_is_the_best_one(frames):
-    scores = np.random.default_rng(frames).normal(0, 0.05, (frames, 30)).astype(np.float32)
-    moves = np.abs(np.subtract.outer(np.arange(30), np.arange(30)))
+    scores = np.random.default_rng(frames).normal(0, 0.05, (frames, 32)).astype(np.float32)
+    moves = np.abs(np.subtract.outer(np.arange(32), np.arange(32)))
     costs = 0.012 * np.where(moves <= 6, moves, 12)
     totals = scores[0]
     for row in scores[1:]:
         totals = row + (totals - costs).max(axis=1)
     path, voicing = np.empty(frames, np.int64), np.empty(frames, np.float32)
-    pitch._best_path(scores.copy(), np.float32(0.012), np.empty(30, np.float32), path, voicing)
+    pitch._best_path(scores.copy(), np.float32(0.012), np.empty(44, np.float32), path, voicing)
     assert_allclose(voicing, scores[np.arange(frames), path], atol=1e-6)
     assert voicing.sum() - costs[path[1:], path[:-1]].sum() == pytest.approx(totals.max(), abs=1e-5)
 
