@@ -3,12 +3,15 @@
 The input is a data directory, whose segments, sides and channels are respected, or a table of
 recordings, whose first channel is the speaker's. The framing options make the vectors as long as
 the features that they are to select from. Audio is resampled to 8 kHz and its level normalised.
+
+The detector chooses within what the speech gate passes, whoever speaks. Only amr1 and amr2 run
+without the gate by default, and then give their standard's decisions, which keep tones and music.
 """
 
 import logging
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -22,10 +25,14 @@ from sre.io.datadir import read_data_dir
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part, TableWriter
 from sre.io.utterances import UtteranceLoader, pick_side
-from sre.vad import EnergyGmms, VadOptions, detect_speech, flags_at, normalise_level
+from sre.vad import EnergyGmms, VadOptions, flags_at
+from sre.vad.detection import detect_behind
+from sre.vad.gate import gate, ungated
 from sre.vad.level import RATE
 
 log = logging.getLogger("sre")
+
+UNGATED = ("amr1", "amr2", "none")
 
 
 def _sides(source: str, part: Part) -> Iterator[tuple[str, Floats, Floats | None, str]]:
@@ -50,6 +57,7 @@ def main(
     *,
     options: VadOptions,
     vad_model: Annotated[Path | None, "The energy GMMs of sre-train-vad, for the gmm detector"] = None,
+    speech_gate: Annotated[Literal["auto", "true", "false"], "auto: ahead of all but amr1, amr2 and none"] = "auto",
     default_channel: Annotated[str, f"Channel of audio that has no utt2channel: {', '.join(CHANNELS[1:])}"] = "",
     frame_length: Annotated[float, "Frame length in milliseconds"] = 25.0,
     frame_shift: Annotated[float, "Frame shift in milliseconds"] = 10.0,
@@ -65,7 +73,10 @@ def main(
     frames, kept, silent = 0, 0, []
     with TableWriter(vad_wspecifier) as writer:
         for key, samples, other, channel in progress(_sides(source, part)):
-            flags = detect_speech(normalise_level(samples), other, channel or default_channel, options, gmms)
+            channel = channel or default_channel
+            gates = options.detector_for(channel) not in UNGATED if speech_gate == "auto" else speech_gate == "true"
+            heard = gate(samples, other, keeps_odd=True) if gates else ungated(samples, other)
+            flags = detect_behind(heard, channel, options, gmms)
             flags = flags_at(flags, framing.centres(framing.count(len(samples))))
             writer.write(key, flags.astype(np.float32))
             frames, kept = frames + len(flags), kept + int(flags.sum())

@@ -2,6 +2,7 @@
 
 Without labels, a two-Gaussian fit to each utterance's frame energies labels its frames. The
 utterances are a sample that depends only on their ids. Unreadable audio is passed over with a warning.
+Only what the speech gate passes is used, since that is all that the detector will see.
 """
 
 import logging
@@ -11,17 +12,19 @@ from typing import Annotated
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.cli import program, progress
+from sre.cli import Writes, program, progress
 from sre.errors import InputError
+from sre.io.contents import model_of
 from sre.io.datadir import read_data_dir
 from sre.io.fingerprints import fingerprint_of
 from sre.io.models import save_model
 from sre.io.tables import open_table
 from sre.io.utterances import UtteranceLoader
-from sre.vad import normalise_level
+from sre.vad import EnergyGmms
 from sre.vad.energy import frame_decibels
 from sre.vad.energy_gmms import BIN_CENTRES, bootstrap_labels, class_histograms, train_energy_gmms
-from sre.vad.level import RATE, frame_powers, is_silent, is_steady
+from sre.vad.gate import gate
+from sre.vad.level import FRAME, RATE, frame_powers, is_silent, is_steady
 
 log = logging.getLogger("sre")
 
@@ -37,7 +40,7 @@ def _aligned(labels: Floats, frames: int, place: str) -> Mask:
 @program
 def main(
     data_dir: Path,
-    model_out: Path,
+    model_out: Annotated[Path, "", Writes(model_of(EnergyGmms.kind))],
     *,
     labels: Annotated[str, "Rspecifier of vectors with 1 for speech and 0 for non-speech, one value per 10 ms"] = "",
     num_gauss: Annotated[int, "Components of each of the two GMMs"] = 64,
@@ -50,18 +53,19 @@ def main(
     loader, histograms, used = UtteranceLoader(RATE), np.zeros((2, len(BIN_CENTRES))), 0
     for utterance in progress(sorted(utterances, key=lambda utterance: fingerprint_of(utterance.key))):
         try:
-            samples = normalise_level(loader.load(utterance)[0])
+            heard = gate(loader.load(utterance)[0])
         except InputError as error:
             log.warning("Passing over %s: %s", utterance.key, error)
             continue
-        powers = frame_powers(samples)
-        if is_silent(powers) or is_steady(samples):
+        powers = frame_powers(heard.samples)
+        if is_silent(powers) or is_steady(heard.samples):
             continue
         decibels = frame_decibels(powers)
         if table is None:
             is_speech = bootstrap_labels(decibels)
         else:
-            is_speech = _aligned(table[utterance.key], len(decibels), f"{labels}, key {utterance.key}")
+            is_speech = _aligned(table[utterance.key], heard.length // FRAME, f"{labels}, key {utterance.key}")
+            is_speech = is_speech[heard.passed_frames]
         histograms += class_histograms(decibels, is_speech)
         if (used := used + 1) == max_utterances:
             break

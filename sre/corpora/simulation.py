@@ -14,6 +14,7 @@ from sre.corpora.catalogue import Entry
 from sre.corpora.channels import SIMULATED, record
 from sre.corpora.effects import RATE, to_int16
 from sre.corpora.seeds import seed_of
+from sre.corpora.sides import spoken_side
 from sre.corpora.voices import draw_voice, speak
 from sre.data.digests import file_version
 from sre.errors import InputError
@@ -66,4 +67,4 @@ def read_side(entry: Entry) -> Floats:
     sides = read_audio(entry.path, RATE).samples
     if entry.side == "B" and len(sides) == 1:
         raise InputError(f"{entry.path}: it has no side B; correct the side column")
-    return sides[int(entry.side == "B")]
+    return sides[spoken_side(entry, sides)]

@@ -15,7 +15,8 @@ from sre.features.cepstra import Request, compute_together
 from sre.features.chain import FeatureOptions, finish_features
 from sre.features.pitch import pitch_features
 from sre.io.models import load_model, save_model
-from sre.vad import EnergyGmms, SpeechDetector, VadOptions, flags_at, normalise_level
+from sre.vad import EnergyGmms, SpeechDetector, VadOptions, flags_at
+from sre.vad.gate import Gated, gate, ungated
 from sre.vad.level import RATE
 
 NO_VAD = VadOptions(vad="none")
@@ -63,11 +64,23 @@ def make_front_end(features: FeatureOptions, vad: VadOptions, vad_model: Path | 
 
 
 def extract_features(
-    front_ends: Sequence[FrontEnd], samples: Floats, other: Floats | None, channel: str
+    front_ends: Sequence[FrontEnd], samples: Floats, other: Floats | None, channel: str, gated: Gated | None = None
 ) -> list[Floats]:
-    """Each front end's speech frames, for samples at 8 kHz on the int16 scale. `other` is the other side, if any."""
-    samples = normalise_level(samples)
-    detector = SpeechDetector(samples, other, channel)
+    """Each front end's speech frames, for samples at 8 kHz on the int16 scale. `other` is the other side, if any.
+
+    `gated` is what the gate makes of them, if that is known already. A front end without a detector has no gate.
+    """
+    results: dict[int, Floats] = {}
+    for detects in {front_end.vad.detects(channel) for front_end in front_ends}:
+        alike = {number: each for number, each in enumerate(front_ends) if each.vad.detects(channel) == detects}
+        heard = (gated or gate(samples, other)) if detects else ungated(samples, other)
+        results.update(zip(alike, _speech_frames(list(alike.values()), heard, channel)))
+    return [results[number] for number in range(len(front_ends))]
+
+
+def _speech_frames(front_ends: Sequence[FrontEnd], heard: Gated, channel: str) -> list[Floats]:
+    samples = heard.samples
+    detector = SpeechDetector(samples, heard.other, channel)
     decisions: dict[Hashable, Mask] = {}
     requests = {}
     for number, front_end in enumerate(front_ends):

@@ -14,7 +14,8 @@ from sre.io.models import load_model
 from sre.io.utterances import UtteranceLoader
 from sre.pipeline.front_end import FrontEnd
 from sre.pipeline.notices import without_speech
-from sre.vad import detect_speech, normalise_level
+from sre.vad.detection import detect_behind
+from sre.vad.gate import gate, ungated
 from sre.vad.level import FRAME, RATE
 
 log = logging.getLogger(__name__)
@@ -43,10 +44,11 @@ def vad_pictures(exp: Path) -> list[Picture]:
 
 def _picture(utterance: Utterance, front_ends: Mapping[str, FrontEnd]) -> Picture:
     samples, other = UtteranceLoader(RATE).load(utterance)
-    samples = normalise_level(samples)
+    gated, whole = gate(samples, other), ungated(samples, other)
     alike: dict[tuple[str, bytes], tuple[Mask, list[str]]] = {}
     for name, front_end in front_ends.items():
-        flags = detect_speech(samples, other, utterance.channel, front_end.vad, front_end.gmms)
+        heard = gated if front_end.vad.detects(utterance.channel) else whole
+        flags = detect_behind(heard, utterance.channel, front_end.vad, front_end.gmms)
         alike.setdefault((front_end.vad.detector_for(utterance.channel), flags.tobytes()), (flags, []))[1].append(name)
     bars: dict[str, Mask] = {}
     captions = []
@@ -54,6 +56,6 @@ def _picture(utterance: Utterance, front_ends: Mapping[str, FrontEnd]) -> Pictur
         label = f"{detector} {len(bars) + 1}" if detector in bars else detector
         bars[label] = flags[: SHOWN_SECONDS * RATE // FRAME]
         captions.append(f"{label} keeps {flags.mean():.0%}, for {', '.join(names)}")
-    shown = samples[: SHOWN_SECONDS * RATE]
+    shown = whole.samples[: SHOWN_SECONDS * RATE]
     title = f"{utterance.key} ({utterance.channel})" if utterance.channel else utterance.key
     return Picture(title, plot_voice_activity(shown, len(shown) / RATE, bars), "; ".join(captions) + ".")

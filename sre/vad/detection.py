@@ -15,6 +15,7 @@ from sre.vad.amr2 import amr2_flags
 from sre.vad.crosstalk import headset_speech, interviewer_turns
 from sre.vad.energy import energy_flags, frame_decibels
 from sre.vad.energy_gmms import EnergyGmms
+from sre.vad.gate import Gated
 from sre.vad.level import FRAME, frame_powers, is_silent, is_steady
 from sre.vad.subtraction import subtraction_flags
 
@@ -49,6 +50,9 @@ class VadOptions:
 
     def detector_for(self, channel: str) -> str:
         return self.room_vad if self.room_vad and channel in ROOM else self.vad
+
+    def detects(self, channel: str) -> bool:
+        return self.detector_for(channel) != "none"
 
     def deciding(self, channel: str) -> Hashable:
         """All that matters on this channel, so that front ends which agree on it can share one decision."""
@@ -99,6 +103,11 @@ def detect_speech(
     samples: Floats, other: Floats | None, channel: str, options: VadOptions, gmms: EnergyGmms | None = None
 ) -> Mask:
     return SpeechDetector(samples, other, channel).detect(options, gmms)
+
+
+def detect_behind(heard: Gated, channel: str, options: VadOptions, gmms: EnergyGmms | None = None) -> Mask:
+    """One flag per whole 10 ms of the recording, for what the detector chooses within what passed."""
+    return heard.in_recording(detect_speech(heard.samples, heard.other, channel, options, gmms))
 
 
 def flags_at(flags: Mask, centres: Ints) -> Mask:

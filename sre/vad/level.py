@@ -3,6 +3,7 @@
 import numpy as np
 
 from sre.arrays import Floats
+from sre.jit import LANES, kernel, simd
 
 RATE = 8000
 FRAME = 80  # Samples to a decision: flag i covers samples 80 i to 80 i + 79.
@@ -11,19 +12,25 @@ SILENT_POWER = 4.0**2  # Rounding and dither of a few least significant bits sta
 CLICK_FRAMES = 20
 MAX_RANGE = 1e5
 STEADY_RANGE = 2.0
-BLOCK_SAMPLES = 1 << 15
 
 
 def frame_powers(samples: Floats, size: int = FRAME) -> Floats:
-    """The variance of each whole frame."""
-    frames = samples[: len(samples) // size * size].reshape(-1, size)
-    averager, batch = np.full(size, 1 / size, np.float32), BLOCK_SAMPLES // size
-    powers = np.empty(len(frames), np.float32)
-    for start in range(0, len(frames), batch):
-        block = frames[start : start + batch]
-        centred = block - (block @ averager)[:, None]
-        powers[start : start + batch] = np.einsum("ij,ij->i", centred, centred) / size
+    """The variance of each whole frame, whose size must be a multiple of LANES."""
+    powers = np.empty(len(samples) // size, np.float32)
+    _variances(np.require(samples, np.float32, ["C", "W"]), size, powers)
     return powers
+
+
+@kernel
+def _variances(samples: Floats, size: int, variances: Floats) -> None:
+    for t in range(len(variances)):
+        sums = squares = simd.filled(0)
+        for at in range(t * size, (t + 1) * size, LANES):
+            sums += simd.load(samples, at)
+        mean = simd.total(sums) / size
+        for at in range(t * size, (t + 1) * size, LANES):
+            squares += (simd.load(samples, at) - mean) * (simd.load(samples, at) - mean)
+        variances[t] = simd.total(squares) / size
 
 
 def quantile(ascending: Floats, share: float) -> float:
@@ -35,8 +42,8 @@ def _sustained_peak(ascending: Floats) -> float:
     return float(ascending[-1 - min(CLICK_FRAMES, len(ascending) // 4)])
 
 
-def is_silent(powers: Floats) -> bool:
-    return len(powers) == 0 or _sustained_peak(np.sort(powers)) <= SILENT_POWER
+def is_silent(powers: Floats, silent_power: float = SILENT_POWER) -> bool:
+    return len(powers) == 0 or _sustained_peak(np.sort(powers)) <= silent_power
 
 
 def is_steady(samples: Floats) -> bool:
@@ -57,8 +64,9 @@ def noise_and_speech_power(powers: Floats) -> tuple[float, float]:
     return noise, quantile(active, 0.7)
 
 
-def normalise_level(samples: Floats) -> Floats:
+def normalise_level(samples: Floats, silent_power: float = SILENT_POWER) -> Floats:
     """Scale 8 kHz samples so that their speech lies at -26 dBov. Silence is left as it is; nothing is clipped."""
     samples = np.asarray(samples, np.float32)
     powers = frame_powers(samples)
-    return samples * np.float32(1 if is_silent(powers) else SPEECH_RMS / np.sqrt(noise_and_speech_power(powers)[1]))
+    gain = 1 if is_silent(powers, silent_power) else SPEECH_RMS / np.sqrt(noise_and_speech_power(powers)[1])
+    return samples * np.float32(gain)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.signal
 import soundfile
+import soxr
+from sounds import demo_voice
 
 from sre.io.tables import TableWriter, read_table
 
@@ -13,12 +14,9 @@ CHECKOUT = Path(__file__).parents[2]
 
 
 def make_speech(seed=0, seconds=2.0, rate=8000):
-    """Bursts of resonant noise over a quiet background, as whole numbers on the int16 scale."""
-    random = np.random.default_rng(seed)
-    times = np.arange(round(seconds * rate)) / rate
-    voice = scipy.signal.lfilter([1], [1, -1.2, 0.8], random.standard_normal(len(times)))
-    bursts = np.maximum(0, np.sin(2 * np.pi * 1.3 * times))
-    return np.round(1500 * voice * bursts + 10 * random.standard_normal(len(times)) + 30).astype(np.float32)
+    """A demo voice over a quiet background with an offset, as whole numbers on the int16 scale."""
+    voice = soxr.resample(demo_voice(seed, seconds + 0.1, "mic"), 8000, rate)[: round(seconds * rate)]
+    return np.round(voice + 10 * np.random.default_rng(seed).standard_normal(len(voice)) + 30).astype(np.float32)
 
 
 @pytest.fixture

@@ -79,6 +79,13 @@ def test_any_length_gives_one_flag_per_frame(detect, length, vad):
     assert (flags.shape, flags.dtype) == ((length // 80,), bool)
 
 
+@given(st.integers(0, 2000), st.sampled_from([80, 320, 512, 800]))
+def test_frame_powers_are_variances(length, size):
+    samples = np.random.default_rng(length).normal(3000, 10, length).astype(np.float32)
+    expected = samples[: length // size * size].reshape(-1, size).var(axis=1, dtype=float)
+    np.testing.assert_allclose(frame_powers(samples, size), expected, rtol=1e-4)
+
+
 def test_level_ignores_gain_pauses_and_bangs(talk):
     samples, truth = talk()
     expected = normalise_level(samples)

@@ -1,0 +1,127 @@
+"""The speech gate, which goes ahead of every detector: it passes speech with its pauses, and cuts out all else."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sre.arrays import Floats, Mask
+from sre.vad.cues import STEP, speech_cues
+from sre.vad.energy import centred_sums
+from sre.vad.gate_network import BACKING, DEMO_VOICE, INTRUDER, SPEECH, log_odds
+from sre.vad.hum import without_hum
+from sre.vad.level import FRAME, frame_powers, normalise_level, quantile
+from sre.vad.odd_stretches import odd_steps
+
+SURE_ODDS = 2.5
+SURE_STEPS = 3
+PAUSE_STEPS = 12  # Kept on either side of speech, since the detectors learn the noise from them.
+LOUD_OVER_BACKGROUND, LOUD_SHARE = 6.0, 0.15
+BACKED_SHARE = 0.5
+BACKING_CHANCE = 0.25  # Its mean over the speech that passes. 99% of clean recordings lie below.
+DEMO_SHARE = 0.6
+FAINTEST_POWER = 0.04**2  # Dither does not pass, so speech may be fainter than 16 bits could hold.
+
+
+@dataclass(frozen=True)
+class Gated:
+    """One side of a recording at 8 kHz, behind the gate."""
+
+    samples: Floats  # What passed, end to end, without hum and at the normal level.
+    passed: Mask  # For each step of the recording.
+    length: int  # Of the recording, in samples.
+    whole_other: Floats | None
+    is_demo_voice: bool = False  # Whether the speech is that of sre.corpora.voices.
+    has_backing: bool = False  # Whether music or the like goes on beneath the speech that passed.
+
+    @cached_property
+    def other(self) -> Floats | None:
+        """The other side at the same moments."""
+        return None if self.whole_other is None else _cut(self.whole_other, self.passed)
+
+    @property
+    def passed_frames(self) -> Mask:
+        """For each whole 10 ms of the recording."""
+        return np.repeat(self.passed, STEP // FRAME)[: self.length // FRAME]
+
+    def leaving_out(self, start: float, end: float) -> "Gated":
+        """As if the gate had also stopped what passed between these two shares of it."""
+        passed = self.passed.copy()
+        steps = np.flatnonzero(passed)
+        gone = np.s_[round(start * len(steps)) : round(end * len(steps))]
+        passed[steps[gone]] = False
+        return replace(self, samples=normalise_level(_cut(self.samples, passed[steps])), passed=passed)
+
+    def in_recording(self, flags: Mask) -> Mask:
+        """From a flag for each 10 ms of `samples` to one for each 10 ms of the recording."""
+        spread = self.passed_frames
+        spread[spread] = flags
+        return spread
+
+
+def gate(samples: Floats, other: Floats | None = None, keeps_odd: bool = False) -> Gated:
+    """`keeps_odd` is for asking where anybody speaks: an odd stretch may be a second voice."""
+    samples = without_hum(np.asarray(samples, np.float32))
+    if not len(samples):
+        return ungated(samples, other)
+    cues = speech_cues(samples)
+    odds = log_odds(cues)
+    # A step's window reaches into its neighbours, and so does an intruder's first or last sound.
+    speech, passed = _speech_and_pauses(odds[SPEECH], ~_near(_sure(odds[INTRUDER]), 1))
+    if not speech.any():
+        return Gated(samples[:0], passed, len(samples), other)
+    speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~_near(_loud_pauses(samples, speech, passed), 1))
+    backed = _near(_sure(np.where(speech, odds[BACKING], np.minimum(odds[BACKING], 0))), 1)
+    if not _mean_exceeds(backed, speech, BACKED_SHARE):  # There is enough speech without it.
+        speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~backed)
+    if not keeps_odd:
+        speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~odd_steps(cues, speech))
+
+    kept = _cut(samples, passed)
+    is_demo_voice = _mean_exceeds(odds[DEMO_VOICE] > 0, speech, DEMO_SHARE)
+    has_backing = _mean_exceeds((1 + np.tanh(odds[BACKING] / 2)) / 2, speech, BACKING_CHANCE)
+    return Gated(normalise_level(kept, FAINTEST_POWER), passed, len(samples), other, is_demo_voice, has_backing)
+
+
+def ungated(samples: Floats, other: Floats | None = None) -> Gated:
+    """The whole recording, with only its level changed."""
+    return Gated(normalise_level(samples), np.ones(-(-len(samples) // STEP), bool), len(samples), other)
+
+
+def _speech_and_pauses(odds: Floats, allowed: Mask) -> tuple[Mask, Mask]:
+    """The allowed steps that are speech, and those together with the pauses that touch them."""
+    speech = allowed & _sure(odds)
+    passed = _runs_with(allowed & _near(speech, PAUSE_STEPS), speech & (odds > SURE_ODDS), SURE_STEPS)
+    return speech & passed, passed
+
+
+def _loud_pauses(samples: Floats, speech: Mask, passed: Mask) -> Mask:
+    """What is as loud as speech and yet not speech is no pause, even if the classifier cannot name it."""
+    powers = np.append(frame_powers(samples, STEP), 0)[: len(speech)]
+    background, usual = quantile(np.sort(powers[passed]), 0.1), quantile(np.sort(powers[speech]), 0.5)
+    return passed & ~_near(speech, 2) & (powers > max(LOUD_OVER_BACKGROUND * background, LOUD_SHARE * usual))
+
+
+def _sure(odds: Floats) -> Mask:
+    return _runs_with(odds > 0, odds > SURE_ODDS, 1)
+
+
+def _mean_exceeds(values: Mask | Floats, among: Mask, share: float) -> bool:
+    return bool(values[among].sum() > share * among.sum())
+
+
+def _near(flags: Mask, steps: int) -> Mask:
+    return centred_sums(flags.astype(np.float32), steps) > 0
+
+
+def _runs_with(flags: Mask, marks: Mask, least: int) -> Mask:
+    """The runs of set flags that hold at least so many marks."""
+    run = np.cumsum(~flags)
+    return flags & (np.bincount(run, marks)[run] >= least)
+
+
+def _cut(samples: Floats, passed: Mask) -> Floats:
+    if passed.all():
+        return samples
+    edges = STEP * np.flatnonzero(np.diff(passed, prepend=False, append=False))
+    return np.concatenate([samples[:0], *(samples[start:end] for start, end in edges.reshape(-1, 2))])
