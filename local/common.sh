@@ -30,6 +30,7 @@ prepare_corpus() {
   local given
   collect_given "${protocol_options[@]}" skip_bad_audio
   drop_if_code_changed "$2/durations.json"
+  drop_if_code_changed "$2/sides.json"
   sre-prepare-corpus --print-args=false "${given[@]}" -- "$1" "$2"
 }
 
@@ -52,7 +53,7 @@ claim_output() {
   if [ ! -f "$out/.corpus" ]; then
     is_unused "$out" || die "$out holds files that no corpus script made; name a new or empty directory"
   elif [ "$(<"$out/.corpus")" != "$name" ]; then
-    rm -rf -- "$out"/{audio{,.state},{audio,lists}.done{,.work},links,synthetic,notices,summary.txt,durations.json} \
+    rm -rf -- "$out"/{audio{,.state},{audio,lists}.done{,.work},links,synthetic,notices,summary.txt,{durations,sides}.json} \
       "$out"/{{recordings,librispeech}.csv,{dev,eval}_{enroll,test}} "${training_sets[@]/#/$out/}"
   fi
   mkdir -p -- "$out"

@@ -32,6 +32,6 @@ make_final_system() {
     our_systems+=(outside final_outside)
     alongside steps/fuse.sh --side-info "$timing" "$exp" final_outside "$@" outside
   fi
-  steps/fuse.sh --side-info "$timing" "$exp" final "$@"
+  steps/fuse.sh --side-info "$timing" --short-speech true "$exp" final "$@"
   steps/pack_system.sh "$exp" "$exp/final/final.mdl" "$timing/final.mdl" "$@"
 }

@@ -8,6 +8,8 @@
 #   --method linear|mlp   Logistic regression, or a perceptron for single- and one for cross-channel trials (linear)
 #   --prior P             Effective target prior of the training loss (0.1)
 #   --side-info DIR       Correct by channel pairing, and by the speech durations in this front end's <set>.seconds
+#   --short-speech true   With --side-info, also calibrate for short speech, on cuts of the dev recordings. The systems
+#                         must be this experiment's own, from its audio
 #   --pairs true|false    Also tabulate every pairwise fusion, in <exp>/<name>/pairs.tsv (false)
 #   --nj N, --cmd CMD
 
@@ -17,6 +19,7 @@
 method=linear
 prior=0.1
 side_info=
+short_speech=false
 pairs=false
 # shellcheck source=utils/parse_options.sh
 . parse_options.sh
@@ -49,12 +52,24 @@ describe() {
 }
 
 options=("--method=$method" "--prior=$prior" ${side_info:+--side-info=true})
+trained=$dir/final.mdl
+if $short_speech; then
+  [ -n "$side_info" ] || die "--short-speech needs --side-info"
+  trained=$dir/uncut.mdl
+fi
 describe dev
-if stale "$dir/.trained" "${options[*]} ${systems[*]}" "${inputs[@]}" -- "$dir"/{final.mdl,held_out.{scores,trials}}; then
+if stale "$dir/.trained" "${options[*]} ${systems[*]}" "${inputs[@]}" -- "$trained" "$dir"/held_out.{scores,trials}; then
   launch "$dir/log/train.log" sre-train-fusion "${options[@]}" "${sources[@]}" \
     "--held-out-scores=$dir/held_out.scores" "--held-out-trials=$dir/held_out.trials" \
-    "$exp/data/dev_test/trials" "$dir/final.mdl" "${scores[@]}"
+    "$exp/data/dev_test/trials" "$trained" "${scores[@]}"
   finished "$dir/.trained"
+fi
+
+# The dev scores change with every model that leads to them, and with the dev audio.
+if $short_speech && stale "$dir/.cut" "$prior" "$trained" "${inputs[@]}" -- "$dir/final.mdl"; then
+  launch --num-threads "$(threads)" "$dir/log/short_speech.log" \
+    sre-calibrate-short-speech "--prior=$prior" "$exp" "$trained" "$side_info/final.mdl" "$dir/final.mdl"
+  finished "$dir/.cut"
 fi
 
 all_inputs=()

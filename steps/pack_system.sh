@@ -4,6 +4,7 @@
 # Usage: steps/pack_system.sh [--cmd CMD] <exp> <fusion.mdl> <front-end.mdl> <subsystem>...
 #
 # The subsystems are the fusion's inputs, and the front end is the one whose seconds of speech it was trained with.
+# A system that is there already moves to <exp>/system/earlier, where its enrolled speakers still find it.
 
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"

@@ -1,6 +1,7 @@
 """Enrol a speaker from one or more audio files.
 
 <system> is the system/ directory that a recipe wrote. <speakers-dir> is created if need be.
+The files must hold 1.5 s of speech in all; one that holds none is skipped with a warning.
 """
 
 from dataclasses import asdict

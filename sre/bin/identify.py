@@ -1,7 +1,7 @@
 """Name the enrolled speaker of each audio file, or answer "unknown".
 
 The best speaker is named if its log-likelihood ratio reaches the Bayes threshold for a prior of
-p-target divided by the number of speakers.
+p-target divided by the number of speakers. Where it cannot tell, it answers "undecided" and says why.
 """
 
 from dataclasses import asdict
@@ -11,9 +11,9 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.system import OperatingPoint, Recogniser
+from sre.system.names import UNKNOWN
 from sre.system.options import RecordingOptions
 from sre.system.recogniser import EVEN_ODDS
-from sre.system.store import UNKNOWN
 
 
 @program
@@ -35,11 +35,11 @@ def main(
         speaker = identity.speaker or UNKNOWN
         if json:
             print(dumps({"audio": str(path), **asdict(identity), "speaker": speaker, **asdict(point)}))
-        elif identity.speech_seconds:
+        elif identity.decision != "undecided":
             best = next(iter(identity.llrs))
             print(f"{path}: {speaker} (best: {best}, llr {identity.llr:.2f}; threshold {identity.threshold:.2f})")
         else:
-            print(f"{path}: {speaker} (no speech)")
+            print(f"{path}: undecided ({identity.reason})")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Copy a fusion, and every model that leads from audio to its scores, into a directory that can be moved."""
+"""Copy a fusion, and every model that leads from audio to its scores, into a directory that can be moved.
+
+A system that is there already is kept in its subdirectory earlier/, where the speakers enrolled with it still find it.
+"""
 
 from pathlib import Path
 

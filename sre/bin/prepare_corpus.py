@@ -13,6 +13,7 @@ from sre.corpora.catalogue import read_catalogue
 from sre.corpora.output import refuse_inside, write_corpus
 from sre.corpora.protocol import ProtocolOptions, build_corpus
 from sre.corpora.recordings import measure, recordings_of, refuse_bad_audio
+from sre.corpora.sides import with_sides
 from sre.errors import InputError
 
 
@@ -27,8 +28,9 @@ def main(
     refuse_inside(out_dir, folder_or_csv)
     entries = read_catalogue(folder_or_csv)
     seconds, problems = measure([entry.path for entry in entries], out_dir / "durations.json")
-    notices = refuse_bad_audio(problems, skip_bad_audio)
-    recordings = recordings_of([entry for entry in entries if entry.path in seconds], seconds, out_dir / "links")
+    usable, unclear = with_sides([entry for entry in entries if entry.path in seconds], out_dir / "sides.json")
+    notices = refuse_bad_audio(problems + unclear, skip_bad_audio)
+    recordings = recordings_of(usable, seconds, out_dir / "links")
     if not any(entry.session for entry in entries):
         notices.append(
             "No sessions were given, so each file counts as one. If a speaker's files come from one sitting, "

@@ -1,7 +1,7 @@
 """Decide whether an audio file is of an enrolled speaker.
 
-Prints the decision and the calibrated natural-log likelihood ratio. The exit status is 0 for
-either decision.
+Prints accept, reject or undecided, and the calibrated natural-log likelihood ratio or the reason
+for not deciding. The exit status is 0 for all three.
 """
 
 from dataclasses import asdict
@@ -30,10 +30,11 @@ def main(
     verdict = Recogniser(system, speakers_dir).verify(name, audio, point=point, **asdict(options))
     if json:
         print(dumps(asdict(verdict) | asdict(point)))
+    elif verdict.decision == "undecided":
+        print(f"undecided {verdict.speaker}: {verdict.reason}")
     else:
-        evidence = f"llr {verdict.llr:.2f}" if verdict.speech_seconds else "no speech"
         print(
-            f"{'accept' if verdict.accept else 'reject'} {verdict.speaker}: {evidence} "
+            f"{verdict.decision} {verdict.speaker}: llr {verdict.llr:.2f} "
             f"(threshold {point.threshold:.2f} at prior {point.p_target:g}, "
             f"miss cost {point.c_miss:g}, false-alarm cost {point.c_fa:g})"
         )

@@ -18,7 +18,7 @@ from sre.io.tensors import bytes_of, read_tensors, write_tensors
 
 Model = TypeVar("Model", covariant=True)
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # The newest. A kind is written in version 1 unless its class has a `format_version`.
 _METADATA_KEY = "sre"
 
 
@@ -33,10 +33,6 @@ class Header:
         """Refuse a table that was made with another front end or model than this model was trained on."""
         check_fingerprint(rspecifier, self.built_on, self.path)
 
-    def check_output(self, rspecifier: str) -> None:
-        """Refuse a table that this model did not make."""
-        check_fingerprint(rspecifier, self.fingerprint, self.path)
-
 
 @dataclasses.dataclass(frozen=True)
 class Stored(Header, Generic[Model]):
@@ -46,7 +42,8 @@ class Stored(Header, Generic[Model]):
 def save_model(path: Name, model: Any, built_on: str) -> str:
     """Write the model, and return its fingerprint."""
     arrays: dict[str, np.ndarray] = {}
-    record = {"format_version": FORMAT_VERSION, "built_on": built_on, "model": _encode(model, "model", arrays)}
+    version = getattr(model, "format_version", 1)
+    record = {"format_version": version, "built_on": built_on, "model": _encode(model, "model", arrays)}
     fingerprint = _digest(record, arrays)
     # It comes first because the steps read a file's first bytes to tell whether the model has changed.
     metadata = {_METADATA_KEY: json.dumps({"fingerprint": fingerprint, **record})}

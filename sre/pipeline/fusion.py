@@ -62,15 +62,21 @@ class TrialSources:
         is_target = trials.is_target
         if is_target is None or is_target.all() or not is_target.any():
             raise InputError(f"{trials_name}: fusion needs target and nontarget trials, labelled in a third column")
-        listed = self.test_dir / "id2person" if self.test_dir else None
-        person_of = read_map(listed) if listed and listed.exists() else {}
-        targets = trials.take(is_target)
-        models, tests = number_persons(trials.models, trials.tests, targets.model_index, targets.test_index, person_of)
+        models, tests = persons_of(trials, self.test_dir)
         persons = np.column_stack([models[trials.model_index], tests[trials.test_index]])
         evidence = self.evidence(trials, score_files)
         for name, scores in zip(score_files, evidence.scores.T):
             warn_if_reversed(name, scores, is_target, "The fusion turns them round: apply it to scores that run alike.")
         return trials, Development(evidence, is_target, persons, np.ones(len(trials)))
+
+
+def persons_of(trials: Trials, test_dir: Path | None) -> tuple[Ints, Ints]:
+    """A number for the person of each model and of each test of some labelled trials."""
+    assert trials.is_target is not None
+    listed = test_dir / "id2person" if test_dir else None
+    person_of = read_map(listed) if listed and listed.exists() else {}
+    targets = trials.take(trials.is_target)
+    return number_persons(trials.models, trials.tests, targets.model_index, targets.test_index, person_of)
 
 
 def name_systems(arguments: Sequence[str]) -> dict[str, str]:

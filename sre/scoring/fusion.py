@@ -10,8 +10,10 @@ from sre.conditions import Sides, on_route
 from sre.scoring.development import Evidence
 from sre.scoring.linear_fusion import LinearFusion
 from sre.scoring.mlp import Mlp
+from sre.scoring.short_speech import ShortSpeech, assumed_short_speech
 
 TRIALS_PER_BLOCK = 4096
+ASSUMED_ENOUGH_SECONDS = 6.0
 
 Combiner = LinearFusion | Mlp
 
@@ -19,6 +21,7 @@ Combiner = LinearFusion | Mlp
 @dataclass(frozen=True)
 class Fusion:
     kind: ClassVar[str] = "fusion"
+    format_version: ClassVar[int] = 2
 
     systems: tuple[str, ...]
     routes: tuple[str, ...]  # all, or single and cross
@@ -27,6 +30,16 @@ class Fusion:
     thresholds: Floats  # routes x points: where the detection cost was lowest on the development trials
     uses_channels: bool
     uses_seconds: bool
+    short_speech: ShortSpeech | None = None
+
+    @property
+    def least_seconds(self) -> Floats:
+        """The least speech in a model and in a test that the development trials held; infinite if it is not known."""
+        terms = self.combiners[0].side_terms if isinstance(self.combiners[0], LinearFusion) else None
+        return terms.seconds_range[0] if terms and self.uses_seconds else np.full(2, np.inf)
+
+    def assumed_short_speech(self) -> ShortSpeech:
+        return assumed_short_speech(np.minimum(self.least_seconds, ASSUMED_ENOUGH_SECONDS))
 
     def fuse(
         self,
@@ -47,7 +60,7 @@ class Fusion:
         for route, combiner in zip(self.routes, self.combiners):
             rows = evidence.on_route(route) & evidence.has_speech
             llrs[rows] = llrs_in_blocks(combiner, evidence.take(rows))
-        return llrs
+        return self.short_speech.apply(llrs, evidence.seconds) * evidence.has_speech if self.short_speech else llrs
 
     def threshold(self, point_name: str, models: Sides, tests: Sides, is_cross: Mask | None = None) -> Floats:
         """Each trial's threshold at the development minimum of the cost at a named operating point."""

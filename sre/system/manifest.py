@@ -4,7 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from sre.errors import InputError
+from sre.io.models import Stored, load_model
+
 MANIFEST = "system.mdl"
+EARLIER = "earlier"  # The subdirectory of the systems that this one replaced, each under its fingerprint.
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,22 @@ class Branch:
 @dataclass(frozen=True)
 class Manifest:
     kind: ClassVar[str] = "system"
+    format_version: ClassVar[int] = 2
     branches: tuple[Branch, ...]  # A subsystem's score comes from its first branch that the trial is on.
     fusion: str
     timing_front_end: str  # Its seconds of speech go to the fusion.
+    demo_voices: bool | None = None  # Whether it was trained on them. Version 1 does not say.
 
     @property
     def fingerprints(self) -> set[str]:
         named = {name for b in self.branches for name in (b.front_end, *b.extractors, b.backend, b.cohort) if name}
         return named | {self.fusion, self.timing_front_end}
+
+
+def read_manifest(directory: Path) -> Stored[Manifest]:
+    if not (directory / MANIFEST).is_file():
+        raise InputError(f"{directory} has no {MANIFEST}; give the system/ directory that a recipe wrote")
+    return load_model(directory / MANIFEST, Manifest)
 
 
 def model_path(directory: Path, fingerprint: str) -> Path:

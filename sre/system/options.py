@@ -10,4 +10,4 @@ from sre.system.recogniser import Channel, Gender, Side
 class RecordingOptions:
     channel: Annotated[Channel, "How the audio was recorded, if known"] = ""
     gender: Annotated[Gender, "The gender of who speaks in the audio, if known"] = ""
-    side: Annotated[Side, "Which side of two-channel audio"] = "A"
+    side: Annotated[Side, "Which side of two-channel audio; by default the one that holds speech"] = ""

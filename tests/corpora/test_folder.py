@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
+from sounds import demo_voice
 
 from sre.corpora.catalogue import Entry, read_catalogue, write_catalogue
 from sre.io.datadir import read_data_dir
@@ -142,3 +145,15 @@ def test_the_script_guards_the_users_files(script, folder, tmp_path, times):
     assert "eval_test" in script("folder", *options, tmp_path / "my out", SRE_CALLER_DIR=str(tmp_path))
     assert {u.end - u.start for u in read_data_dir(tmp_path / "my out/dev_test")} == {4}
     assert times(folder) == before
+
+
+def test_a_stereo_file_gives_the_side_that_holds_the_speech(run, folder, tmp_path):
+    ann, bob = demo_voice(0) / 32768, demo_voice(1) / 32768
+    for name, sides in {"left": (ann, 0 * ann), "right": (0 * bob, bob), "both": (ann, ann)}.items():
+        soundfile.write(folder / "s0" / "day0" / f"{name}.wav", np.transpose(sides), 8000)
+    run("prepare-corpus", folder, tmp_path / "out")
+    sides = {Path(u.source).stem: u.side for u in everything(tmp_path / "out")}
+    assert sides == {"a": 0, "left": 0, "right": 1, "both": 0}
+    soundfile.write(folder / "s0" / "day0" / "both.wav", np.c_[ann, bob], 8000)
+    message = run.fails("prepare-corpus", folder, tmp_path / "out")
+    assert "both.wav: channels 1 and 2 hold different voices" in message and "side column" in message

@@ -36,7 +36,7 @@ train_model "$exp/nap/final.mdl" sre-make-cosine-backend "$exp/nap.mdl"
 steps/score.sh "$data" "$stats" "$exp/nap"
 systems=(gmm glds jfa plda ssv nap)
 for name in "${systems[@]}"; do steps/collect_scores.sh "$exp" "$name" "$exp/$name"; done
-steps/fuse.sh --side-info "$feats" "$exp" final "${systems[@]}"
+steps/fuse.sh --side-info "$feats" --short-speech true "$exp" final "${systems[@]}"
 steps/fuse.sh --method mlp "$exp" mlp gmm glds
 sre-pack-system "$exp" "$exp/final/final.mdl" "$feats/final.mdl" "$out/system"
 cp "$exp/mlp/final.mdl" "$out/mlp.mdl"
