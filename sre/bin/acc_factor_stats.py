@@ -11,7 +11,7 @@ from pathlib import Path
 from sre.cli import program
 from sre.io.models import load_model, save_model
 from sre.io.tables import WHOLE, Part, open_table, require_keys
-from sre.models.factor_training import FactorAccumulator, FactorTraining
+from sre.models.factors.training import FactorAccumulator, FactorTraining
 
 
 @program

@@ -6,8 +6,8 @@ from pathlib import Path
 from sre.cli import program
 from sre.io.models import load_model, save_model
 from sre.io.tables import WHOLE, Part
-from sre.models.gmm import DiagGmm
-from sre.pipeline.ubm_training import PassOptions, TrainingFeatures
+from sre.models.gmm.diagonal import DiagGmm
+from sre.training.ubm import PassOptions, TrainingFeatures
 
 log = logging.getLogger("sre")
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from sre.arrays import Floats
 from sre.cli import program
+from sre.cli.feature_tables import transform_table
 from sre.errors import InputError
 from sre.features.deltas import DeltaOptions, add_deltas
-from sre.pipeline.feature_tables import transform_table
 
 
 @program

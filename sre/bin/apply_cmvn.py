@@ -7,8 +7,8 @@ from typing import Annotated
 
 from sre.arrays import Floats
 from sre.cli import program
+from sre.cli.feature_tables import transform_table
 from sre.features.normalisation import check_window, normalise, normalise_sliding
-from sre.pipeline.feature_tables import transform_table
 
 
 @program

@@ -14,8 +14,8 @@ from sre.errors import InputError
 from sre.evaluation.reversal import warn_if_reversed
 from sre.io.models import load_model
 from sre.io.trials import read_trials, write_scores
-from sre.pipeline.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
 from sre.scoring.fusion import Fusion
+from sre.training.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
 
 
 @program

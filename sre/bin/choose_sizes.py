@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from sre.cli import program
 from sre.io.lists import read_lengths
 from sre.io.tsv import write_tsv
-from sre.pipeline.sizes import measure_list, read_rules
+from sre.training.sizes import measure_list, read_rules
 
 
 @program

@@ -5,8 +5,8 @@ recipe's config file, given with --config, turns them on and yields the recipe's
 """
 
 from sre.cli import program
+from sre.cli.wav_features import WavOptions, compute_table
 from sre.features.chain import FeatureOptions
-from sre.pipeline.wav_features import WavOptions, compute_table
 
 DEFAULTS = FeatureOptions("mfcc")
 

@@ -11,9 +11,9 @@ from typing import Annotated, Any
 from sre.cli import program
 from sre.io.models import Stored, load_model
 from sre.io.tables import WHOLE, Part
-from sre.models.gmm import DiagGmm
-from sre.models.soft_gmm import SoftGmm
-from sre.pipeline.apply import apply_extractors, in_pairs
+from sre.models.gmm.diagonal import DiagGmm
+from sre.models.gmm.soft import SoftGmm
+from sre.system.table_batches import apply_extractors, in_pairs
 
 
 @program

@@ -16,7 +16,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from sre.arrays import Floats
-from sre.cli import program, progress
+from sre.cli import program
 from sre.conditions import CHANNELS
 from sre.errors import InputError, first_few
 from sre.features.framing import FrameOptions
@@ -25,6 +25,7 @@ from sre.io.datadir import read_data_dir
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part, TableWriter
 from sre.io.utterances import UtteranceLoader, pick_side
+from sre.progress import progress
 from sre.vad import EnergyGmms, VadOptions, flags_at
 from sre.vad.detection import detect_behind
 from sre.vad.gate import gate, ungated

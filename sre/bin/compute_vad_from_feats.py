@@ -16,9 +16,10 @@ from typing import Annotated
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.cli import program, progress
+from sre.cli import program
 from sre.errors import InputError
 from sre.io.tables import WHOLE, Part, TableWriter, read_table
+from sre.progress import progress
 from sre.vad.energy import kaldi_flags
 from sre.vad.energy_column import missing_energy, passes_pauses
 

@@ -3,11 +3,12 @@
 import logging
 from typing import Annotated
 
-from sre.cli import Writes, program, progress
+from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.contents import ARCHIVE
 from sre.io.fingerprints import fingerprint_of, table_fingerprint
 from sre.io.tables import TableWriter, read_table
+from sre.progress import progress
 
 log = logging.getLogger("sre")
 

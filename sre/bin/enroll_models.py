@@ -13,9 +13,9 @@ from sre.errors import InputError
 from sre.io.lists import read_groups
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part, TableWriter, open_table
-from sre.pipeline.kinds import BACKENDS
-from sre.pipeline.table_roles import is_marked_as_inputs, require_inputs
-from sre.pipeline.training_set import grouped_inputs
+from sre.system.kinds import BACKENDS
+from sre.system.table_roles import is_marked_as_inputs, require_inputs
+from sre.training.training_set import grouped_inputs
 
 log = logging.getLogger("sre")
 

@@ -13,8 +13,8 @@ from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.contents import model_of
 from sre.io.models import load_model, save_model
-from sre.models.factor_em import Moments
-from sre.models.factor_training import FactorAccumulator, FactorTraining
+from sre.models.factors.em import Moments
+from sre.models.factors.training import FactorAccumulator, FactorTraining
 
 
 @program

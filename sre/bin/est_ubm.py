@@ -12,9 +12,9 @@ from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.contents import model_of
 from sre.io.models import load_model, save_model
-from sre.models.gmm import DiagGmm
-from sre.models.gmm_training import GmmAccumulator
-from sre.pipeline.ubm_training import finish_pass
+from sre.models.gmm.diagonal import DiagGmm
+from sre.models.gmm.training import GmmAccumulator
+from sre.training.ubm import finish_pass
 
 
 @program

@@ -14,8 +14,8 @@ from sre.cli import program
 from sre.evaluation import NAMED_POINTS
 from sre.evaluation.figures import detection_figures
 from sre.evaluation.point_options import PointOptions
-from sre.evaluation.tables import Table
-from sre.pipeline.trial_set import read_detection
+from sre.reporting.text_tables import Table
+from sre.reporting.trial_set import read_detection
 
 
 @program

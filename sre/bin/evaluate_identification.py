@@ -11,7 +11,7 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.evaluation import Identification
-from sre.pipeline.trial_set import read_labelled_scores
+from sre.reporting.trial_set import read_labelled_scores
 
 
 @program

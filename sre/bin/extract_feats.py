@@ -12,8 +12,8 @@ from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part
-from sre.pipeline.extraction import Task, extract_tables
-from sre.pipeline.front_end import FrontEnd
+from sre.system.feature_jobs import Task, extract_tables
+from sre.system.front_end import FrontEnd
 
 
 @program

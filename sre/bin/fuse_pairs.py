@@ -13,14 +13,14 @@ from typing import Annotated
 
 from sre.cli import Writes, program
 from sre.evaluation import SRE08, SRE10, Detection
-from sre.evaluation.result_tables import IDENTIFICATION_PREFIX
 from sre.io.contents import PAIRS
 from sre.io.tsv import write_tsv
-from sre.pipeline.fusion import TrialSources
-from sre.pipeline.results import scores_path
-from sre.pipeline.trial_set import read_trial_set
+from sre.reporting.result_tables import IDENTIFICATION_PREFIX
+from sre.reporting.results import scores_path
+from sre.reporting.trial_set import read_trial_set
 from sre.scoring.fusion_training import FusionOptions, quick_linear_fusion
 from sre.scoring.linear_fusion import LinearFusion
+from sre.training.fusion import TrialSources
 
 HEADER = ("first", "second", "set", "condition", "eer", "min_dcf10", "min_dcf08")
 

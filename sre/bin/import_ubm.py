@@ -7,7 +7,7 @@ from sre.cli import program
 from sre.io.fingerprints import table_fingerprint
 from sre.io.kaldi_gmm import read_kaldi_gmm
 from sre.io.models import save_model
-from sre.models.gmm import DiagGmm
+from sre.models.gmm.diagonal import DiagGmm
 
 
 @program

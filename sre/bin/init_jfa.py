@@ -7,7 +7,7 @@ sre-est-factors then advance pass by pass.
 from pathlib import Path
 
 from sre.cli import program
-from sre.pipeline.factors import ChannelLists, JfaSetup
+from sre.training.factors import ChannelLists, JfaSetup
 
 
 @program

@@ -14,12 +14,12 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.models import load_model, save_model
 from sre.io.tables import open_table
-from sre.models.cosine import Cosine
-from sre.models.gmm_ubm import GmmUbm
-from sre.pipeline.cohorts import read_members
-from sre.pipeline.kinds import BACKENDS
-from sre.pipeline.training_set import require_positive
+from sre.models.backends.cosine import Cosine
+from sre.models.backends.gmm_ubm import GmmUbm
 from sre.scoring.cohort import Cohort, Method
+from sre.system.kinds import BACKENDS
+from sre.training.cohorts import read_members
+from sre.training.training_set import require_positive
 
 
 @program

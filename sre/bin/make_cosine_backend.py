@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sre.cli import program
 from sre.io.models import load_model, save_model
-from sre.models.cosine import Cosine
-from sre.models.transforms import Transform
+from sre.models.backends.cosine import Cosine
+from sre.models.transforms.chain import Transform
 
 
 @program

@@ -11,7 +11,7 @@ from typing import Annotated
 from sre.cli import program
 from sre.features.chain import FeatureOptions
 from sre.io.models import save_model
-from sre.pipeline.front_end import NO_VAD, make_front_end
+from sre.system.front_end import NO_VAD, make_front_end
 from sre.vad import VadOptions
 
 log = logging.getLogger("sre")

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.io.models import load_model, save_model
-from sre.models.gmm import DiagGmm
-from sre.models.gmm_ubm import GmmUbm
+from sre.models.backends.gmm_ubm import GmmUbm
+from sre.models.gmm.diagonal import DiagGmm
 
 
 @program

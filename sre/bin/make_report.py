@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.evaluation.report import render
 from sre.io.streams import write_text
-from sre.pipeline.report import gather_report
-from sre.pipeline.summary import Paper, Summary
+from sre.reporting.page import render
+from sre.reporting.report import gather_report
+from sre.reporting.summary import Paper, Summary
 
 
 @program

@@ -12,8 +12,8 @@ from typing import Annotated
 from sre.cli import program
 from sre.errors import InputError
 from sre.io.tsv import write_tsv
-from sre.pipeline.results import COLUMNS, SETS, measure_systems, scores_path
-from sre.pipeline.trial_set import read_trial_set
+from sre.reporting.results import COLUMNS, SETS, measure_systems, scores_path
+from sre.reporting.trial_set import read_trial_set
 
 
 @program

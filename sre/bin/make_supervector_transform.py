@@ -12,10 +12,10 @@ import numpy as np
 from sre.cli import program
 from sre.errors import InputError
 from sre.io.models import load_model, save_model
-from sre.models.gmm import DiagGmm
-from sre.models.jfa import Jfa
-from sre.models.transforms import Affine, MapSupervector, Transform
-from sre.pipeline.training_set import require_positive
+from sre.models.factors.jfa import Jfa
+from sre.models.gmm.diagonal import DiagGmm
+from sre.models.transforms.chain import Affine, MapSupervector, Transform
+from sre.training.training_set import require_positive
 
 
 @program

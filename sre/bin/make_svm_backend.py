@@ -11,10 +11,10 @@ import numpy as np
 
 from sre.cli import program
 from sre.errors import InputError
-from sre.models.svm import MAX_BACKGROUND, prepare_svm
-from sre.models.transforms import LengthNorm, unit_length
-from sre.pipeline.selection import spread_over_speakers
-from sre.pipeline.training_set import TrainingSet, TransformOption, require_positive
+from sre.models.backends.svm import MAX_BACKGROUND, prepare_svm
+from sre.models.transforms.chain import LengthNorm, unit_length
+from sre.training.selection import spread_over_speakers
+from sre.training.training_set import TrainingSet, TransformOption, require_positive
 
 
 @program

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.io.streams import write_text
-from sre.pipeline.summary import Paper, Summary
+from sre.reporting.summary import Paper, Summary
 
 
 @program

@@ -4,7 +4,7 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.fingerprints import fingerprint_of, table_fingerprint
 from sre.io.tables import TableWriter, read_table
-from sre.models.transforms import unit_length
+from sre.models.transforms.chain import unit_length
 
 
 @program

@@ -7,12 +7,13 @@ of <utt2spk> are read.
 
 from typing import Annotated, Literal
 
-from sre.cli import program, progress
+from sre.cli import program
 from sre.errors import InputError
 from sre.features.partition import contiguous_parts, shuffled_parts
 from sre.io.fingerprints import table_fingerprint
 from sre.io.lists import read_map, write_map
 from sre.io.tables import WHOLE, Part, TableWriter, read_table
+from sre.progress import progress
 
 MAX_PIECES = 10_000
 

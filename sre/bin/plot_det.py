@@ -8,10 +8,10 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.errors import InputError
-from sre.evaluation import plots
 from sre.evaluation.point_options import PointOptions
 from sre.io.streams import open_output
-from sre.pipeline.trial_set import read_detection
+from sre.reporting import plots
+from sre.reporting.trial_set import read_detection
 
 FORMS = ("png", "svg", "pdf")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from sre.cli import program
 from sre.errors import InputError
 from sre.io.models import load_model, save_model
-from sre.models.gmm import DiagGmm, pool
+from sre.models.gmm.diagonal import DiagGmm, pool
 
 
 @program

@@ -17,8 +17,8 @@ from sre.io.sides import cross_channel, model_sides, test_sides
 from sre.io.streams import write_text
 from sre.io.tables import WHOLE, Part
 from sre.io.trials import read_trials, write_scores
-from sre.pipeline.kinds import BACKENDS, load_cohort
-from sre.pipeline.scoring import score_trials
+from sre.system.kinds import BACKENDS, load_cohort
+from sre.system.table_scoring import score_trials
 
 log = logging.getLogger("sre")
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.cli import program
+from sre.cli.feature_tables import transform_table
 from sre.errors import InputError
 from sre.io.fingerprints import table_fingerprint
 from sre.io.tables import open_table, require_keys
-from sre.pipeline.feature_tables import transform_table
 
 log = logging.getLogger("sre")
 

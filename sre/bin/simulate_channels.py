@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Annotated
 
-from sre.cli import Writes, program, progress
+from sre.cli import Writes, program
 from sre.corpora.catalogue import read_catalogue, write_catalogue
 from sre.corpora.output import refuse_inside
 from sre.corpora.recordings import refuse_bad_audio
@@ -26,6 +26,7 @@ from sre.corpora.simulation import (
 from sre.errors import InputError
 from sre.io.contents import AUDIO_DIR
 from sre.io.tables import WHOLE, Part
+from sre.progress import progress
 
 
 @program

@@ -6,12 +6,13 @@ Writes the audio, and a CSV file that lists it for sre-prepare-corpus. Of severa
 from pathlib import Path
 from typing import Annotated, Literal
 
-from sre.cli import Writes, program, progress
+from sre.cli import Writes, program
 from sre.corpora.catalogue import write_catalogue
 from sre.corpora.demo import SIZES, plan_demo, synthesise
 from sre.corpora.simulation import CHANNEL_SETS, ChannelSet, write_recording
 from sre.io.contents import AUDIO_DIR
 from sre.io.tables import WHOLE, Part
+from sre.progress import progress
 
 
 @program

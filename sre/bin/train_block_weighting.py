@@ -11,10 +11,10 @@ from typing import Any
 from sre.cli import program
 from sre.errors import InputError
 from sre.io.models import Stored, load_model
-from sre.models.block_weighting import train_block_weighting
-from sre.models.jfa import Jfa
-from sre.models.transforms import CompensatedSupervector, Transform
-from sre.pipeline.training_set import TrainingSet
+from sre.models.factors.jfa import Jfa
+from sre.models.transforms.block_weighting import train_block_weighting
+from sre.models.transforms.chain import CompensatedSupervector, Transform
+from sre.training.training_set import TrainingSet
 
 
 @program

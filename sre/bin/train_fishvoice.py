@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.fishvoice import FishvoiceOptions, train_fishvoice
-from sre.pipeline.selection import best_recorded
-from sre.pipeline.training_set import TrainingSet, TransformOption, require_positive
+from sre.models.transforms.fishvoice import FishvoiceOptions, train_fishvoice
+from sre.training.selection import best_recorded
+from sre.training.training_set import TrainingSet, TransformOption, require_positive
 
 
 @program

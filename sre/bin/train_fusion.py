@@ -14,8 +14,8 @@ from sre.cli import Writes, program
 from sre.io.contents import SCORES
 from sre.io.models import save_model
 from sre.io.trials import write_scores, write_trials
-from sre.pipeline.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
 from sre.scoring.fusion_training import FusionOptions, train_fusion
+from sre.training.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
 
 
 @program

@@ -6,15 +6,16 @@ sre-extract-vectors then gives each recording's mean third-order expansion, divi
 from pathlib import Path
 from typing import Annotated
 
-from sre.cli import program, progress
+from sre.cli import program
 from sre.errors import InputError
 from sre.io.fingerprints import table_fingerprint
 from sre.io.lists import read_groups
 from sre.io.models import save_model
 from sre.io.tables import read_table
-from sre.models.glds import train_glds
-from sre.pipeline.selection import spread_over_speakers
-from sre.pipeline.training_set import require_positive
+from sre.models.transforms.glds import train_glds
+from sre.progress import progress
+from sre.training.selection import spread_over_speakers
+from sre.training.training_set import require_positive
 
 
 @program

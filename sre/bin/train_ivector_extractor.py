@@ -9,7 +9,7 @@ Example: sre-train-ivector-extractor --rank=200 scp:stats.scp extractor.mdl
 from pathlib import Path
 
 from sre.cli import program
-from sre.pipeline.factors import Checkpoint, IvectorSetup
+from sre.training.factors import Checkpoint, IvectorSetup
 
 
 @program

@@ -10,7 +10,7 @@ Example: sre-train-jfa --rank-v=300 scp:stats.scp train/utt2spk jfa.mdl tel/utt2
 from pathlib import Path
 
 from sre.cli import program
-from sre.pipeline.factors import ChannelLists, Checkpoint, JfaSetup
+from sre.training.factors import ChannelLists, Checkpoint, JfaSetup
 
 
 @program

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.nap import train_nap
-from sre.pipeline.training_set import TrainingSet, TransformOption, require_positive
+from sre.models.transforms.nap import train_nap
+from sre.training.training_set import TrainingSet, TransformOption, require_positive
 
 
 @program

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.plda import train_plda
-from sre.pipeline.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction, require_positive
+from sre.models.backends.plda import train_plda
+from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction, require_positive
 
 
 @program

@@ -14,11 +14,11 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.fingerprints import table_fingerprint
 from sre.io.models import save_model
-from sre.models.gmm import check_size
-from sre.models.gmm_sampling import draw_sample
-from sre.models.soft_gmm import train_soft_gmm
-from sre.pipeline.training_set import require_positive
-from sre.pipeline.ubm_training import PassOptions, TrainingFeatures
+from sre.models.gmm.diagonal import check_size
+from sre.models.gmm.sampling import draw_sample
+from sre.models.gmm.soft import train_soft_gmm
+from sre.training.training_set import require_positive
+from sre.training.ubm import PassOptions, TrainingFeatures
 
 SAMPLE_FRAMES = 160_000
 MAX_GAUSSIANS = 1024  # The sample's posteriors are held in memory.

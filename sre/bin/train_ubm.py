@@ -11,7 +11,7 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.fingerprints import fingerprint_of, table_fingerprint
 from sre.io.models import save_model
-from sre.pipeline.ubm_training import PassOptions, TrainingFeatures, train_ubm
+from sre.training.ubm import PassOptions, TrainingFeatures, train_ubm
 
 
 @program

@@ -12,7 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.cli import Writes, program, progress
+from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.contents import model_of
 from sre.io.datadir import read_data_dir
@@ -20,6 +20,7 @@ from sre.io.fingerprints import fingerprint_of
 from sre.io.models import save_model
 from sre.io.tables import open_table
 from sre.io.utterances import UtteranceLoader
+from sre.progress import progress
 from sre.vad import EnergyGmms
 from sre.vad.energy import frame_decibels
 from sre.vad.energy_gmms import BIN_CENTRES, bootstrap_labels, class_histograms, train_energy_gmms

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.scatter import train_wccn
-from sre.models.transforms import LengthNorm
-from sre.pipeline.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction
+from sre.models.transforms.chain import LengthNorm
+from sre.models.transforms.scatter import train_wccn
+from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction
 
 
 @program

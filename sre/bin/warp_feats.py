@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from sre.cli import program
+from sre.cli.feature_tables import transform_table
 from sre.features.normalisation import check_window
 from sre.features.warping import warp
-from sre.pipeline.feature_tables import transform_table
 
 
 @program

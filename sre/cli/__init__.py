@@ -1,6 +1,6 @@
 """The frame that all programs share."""
 
-from sre.cli.frame import Program, program, progress
+from sre.cli.frame import Program, program
 from sre.cli.roles import Writes
 
-__all__ = ["Program", "Writes", "program", "progress"]
+__all__ = ["Program", "Writes", "program"]

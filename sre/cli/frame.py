@@ -8,18 +8,17 @@ import os
 import shlex
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sre import __version__
 from sre.cli.guard import guarding
-from sre.cli.options import REQUIRED, Option, build, declared, flatten, parse_command_line
+from sre.cli.options import REQUIRED, Option, as_option, build, declared, flatten, parse_command_line
 from sre.cli.roles import argument_uses, option_uses
-from sre.errors import InputError
+from sre.errors import InputError, parameters_spelled
 
-Item = TypeVar("Item")
 log = logging.getLogger("sre")
 
 _STANDARD_OPTIONS = [
@@ -45,7 +44,8 @@ class Program:
             _tune_memory()
         _log_like_kaldi(self.name)
         try:
-            self._run(words)
+            with parameters_spelled(as_option):
+                self._run(words)
         except InputError as error:
             _fail(str(error))
         except BrokenPipeError:
@@ -115,16 +115,6 @@ def program(function: Callable[..., Any]) -> Program:
     Their names say which are outputs: see `sre.cli.roles`.
     """
     return Program(function)
-
-
-def progress(items: Iterable[Item], total: int | None = None) -> Iterable[Item]:
-    """Show a progress bar if standard error is a terminal."""
-    if not sys.stderr.isatty():
-        return items
-    from tqdm import tqdm
-
-    bar: Iterable[Item] = tqdm(items, total=total, leave=False)
-    return bar
 
 
 def _describe(option: Option) -> str:

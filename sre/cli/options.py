@@ -70,6 +70,11 @@ class Option:
         return value
 
 
+def as_option(name: str, value: object) -> str:
+    option = "--" + name.replace("_", "-")
+    return option if value is None else f"{option}={str(value).lower() if isinstance(value, bool) else value}"
+
+
 def _field_default(field: dataclasses.Field[Any]) -> Any:
     if field.default_factory is not dataclasses.MISSING:
         return field.default_factory()

@@ -13,8 +13,8 @@ from pathlib import Path
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
-from sre.cli import progress
 from sre.errors import InputError
+from sre.progress import progress
 
 log = logging.getLogger(__name__)
 

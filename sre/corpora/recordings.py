@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from sre.cli import progress
 from sre.corpora.catalogue import Entry
 from sre.corpora.seeds import seed_of
 from sre.data.digests import file_version
 from sre.errors import InputError
 from sre.io.audio import probe_seconds, read_audio
 from sre.io.datadir import Utterance, update_text
+from sre.progress import progress
 
 log = logging.getLogger(__name__)
 

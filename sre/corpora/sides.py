@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from sre.arrays import Floats
-from sre.cli import progress
 from sre.corpora.catalogue import Entry
 from sre.data.digests import file_version
 from sre.errors import InputError
 from sre.io.audio import read_audio
 from sre.io.datadir import update_text
 from sre.io.decoding import decode
+from sre.progress import progress
 from sre.vad.level import RATE
 from sre.vad.stereo import speakers_channel
 

@@ -1,4 +1,4 @@
-"""Metrics, identification, intervals, plots and the report."""
+"""Metrics, identification and intervals."""
 
 from sre.evaluation.identification import Identification
 from sre.evaluation.metrics import Detection

@@ -8,9 +8,9 @@ import numpy as np
 from sre.arrays import Floats, Ints
 from sre.conditions import Sides
 from sre.errors import InputError
-from sre.models.gmm_ubm import GmmUbm
+from sre.models.backends.gmm_ubm import GmmUbm
 from sre.models.protocols import Backend
-from sre.models.transforms import has_speech
+from sre.models.transforms.chain import has_speech
 from sre.scoring.cohort import Cohort, Moments
 
 

@@ -12,8 +12,8 @@ from sre.errors import InputError
 from sre.io.datadir import read_data_dir
 from sre.io.fingerprints import fingerprint_of
 from sre.io.utterances import UtteranceLoader
-from sre.models.soft_gmm import SoftGmm
-from sre.pipeline.front_end import FrontEnd, extract_features
+from sre.models.gmm.soft import SoftGmm
+from sre.system.front_end import FrontEnd, extract_features
 from sre.vad.gate import gate, ungated
 from sre.vad.level import RATE
 

@@ -12,9 +12,9 @@ from sre.errors import InputError
 from sre.io.lists import read_lines
 from sre.io.models import Header, load_model, read_header, save_model
 from sre.io.streams import open_file, open_output
-from sre.pipeline.front_end import FrontEnd
 from sre.scoring.fusion import Fusion
 from sre.system.demo_voices import holds_demo_voices
+from sre.system.front_end import FrontEnd
 from sre.system.manifest import EARLIER, MANIFEST, Branch, Manifest, model_path, read_manifest
 
 log = logging.getLogger(__name__)

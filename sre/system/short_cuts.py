@@ -14,12 +14,12 @@ from sre.errors import InputError
 from sre.io.datadir import Utterance, read_data_dir
 from sre.io.trials import Trials, read_trials
 from sre.io.utterances import UtteranceLoader
-from sre.pipeline.fusion import persons_of
-from sre.pipeline.selection import spread_over_speakers
 from sre.scoring.development import Development
 from sre.scoring.fusion import Fusion
 from sre.scoring.short_speech import fit_short_speech, with_caution
 from sre.system.system import Analysed, Heard, System
+from sre.training.fusion import persons_of
+from sre.training.selection import spread_over_speakers
 from sre.vad.gate import gate
 from sre.vad.level import RATE
 

@@ -13,14 +13,14 @@ from sre.arrays import Floats, Ints
 from sre.conditions import Sides, on_route
 from sre.errors import InputError
 from sre.io.models import load_model
-from sre.models.soft_gmm import SoftGmm
-from sre.pipeline.front_end import FrontEnd, extract_features
-from sre.pipeline.kinds import BACKENDS, EXTRACTORS
+from sre.models.gmm.soft import SoftGmm
 from sre.scoring.cohort import Cohort, Moments
 from sre.scoring.development import Evidence
 from sre.scoring.fusion import Fusion
 from sre.scoring.scorer import Scorer
 from sre.system.demo_voices import MOST_MISFIT, demo_misfit
+from sre.system.front_end import FrontEnd, extract_features
+from sre.system.kinds import BACKENDS, EXTRACTORS
 from sre.system.manifest import MANIFEST, Branch, Manifest, model_path, read_manifest
 from sre.system.store import Speaker
 from sre.vad.gate import Gated

@@ -15,8 +15,8 @@ from sre.io.datadir import write_data_dir
 from sre.io.lists import read_map
 from sre.io.models import load_model, save_model
 from sre.io.trials import write_scores, write_trials
-from sre.models.gmm import DiagGmm
-from sre.models.ivector import IvectorExtractor
+from sre.models.factors.ivector import IvectorExtractor
+from sre.models.gmm.diagonal import DiagGmm
 
 PRIOR_OFFSET = 100.0  # Kaldi's own.
 AT_ONCE = "; on each side, extraction and the EM pass ran at once, on a core each"

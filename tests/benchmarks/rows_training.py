@@ -13,9 +13,9 @@ from sre.io.lists import write_map
 from sre.io.models import load_model
 from sre.io.tables import open_table
 from sre.io.trials import write_scores, write_trials
-from sre.models.gmm import DiagGmm
-from sre.models.jfa import Jfa
-from sre.models.svm import Svm
+from sre.models.backends.svm import Svm
+from sre.models.factors.jfa import Jfa
+from sre.models.gmm.diagonal import DiagGmm
 
 UBM_GAUSSIANS = 256
 UBM_FRAMES = 150_000

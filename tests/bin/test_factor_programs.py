@@ -10,9 +10,9 @@ import pytest
 from sre.io.lists import write_map
 from sre.io.models import load_model
 from sre.io.tables import TableWriter
-from sre.models.factor_training import FactorTraining
-from sre.models.ivector import IvectorExtractor
-from sre.models.jfa import Jfa
+from sre.models.factors.ivector import IvectorExtractor
+from sre.models.factors.jfa import Jfa
+from sre.models.factors.training import FactorTraining
 
 STEPS = Path(__file__).parents[2] / "steps"
 C, F = 8, 4

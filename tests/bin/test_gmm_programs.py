@@ -10,10 +10,10 @@ from sre.errors import InputError
 from sre.io.kaldi_gmm import read_kaldi_gmm
 from sre.io.models import load_model
 from sre.io.tables import TableWriter, read_table
-from sre.models import gmm_training
-from sre.models.gmm import DiagGmm
-from sre.models.gmm_ubm import GmmUbm
-from sre.pipeline import ubm_training
+from sre.models.backends.gmm_ubm import GmmUbm
+from sre.models.gmm import training as gmm_training
+from sre.models.gmm.diagonal import DiagGmm
+from sre.training import ubm as ubm_training
 
 
 def write(path, recordings, fingerprint="mfcc"):

@@ -8,10 +8,10 @@ import pytest
 from sre.io.models import save_model
 from sre.io.tables import TableWriter
 from sre.io.trials import read_scored
-from sre.models.gmm import DiagGmm
-from sre.models.gmm_ubm import GmmUbm
-from sre.models.jfa import Jfa
-from sre.models.transforms import unit_length
+from sre.models.backends.gmm_ubm import GmmUbm
+from sre.models.factors.jfa import Jfa
+from sre.models.gmm.diagonal import DiagGmm
+from sre.models.transforms.chain import unit_length
 
 DIM, SPEAKERS = 33, 60
 KEYS = [f"s{speaker}-{take}" for speaker in range(SPEAKERS) for take in range(4)]

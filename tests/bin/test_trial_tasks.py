@@ -7,9 +7,9 @@ from sre.io.datadir import Utterance, write_data_dir
 from sre.io.models import save_model
 from sre.io.tables import TableWriter
 from sre.io.trials import read_scored
-from sre.models.cosine import Cosine
-from sre.models.transforms import Transform
-from sre.pipeline.trial_set import read_trial_set
+from sre.models.backends.cosine import Cosine
+from sre.models.transforms.chain import Transform
+from sre.reporting.trial_set import read_trial_set
 
 MODELS = {"landline": "landline", "unknown": ""}
 TESTS = {"same": "landline", "other": "cellular", "a": "", "b": "", "c": ""}

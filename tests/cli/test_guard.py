@@ -16,7 +16,7 @@ from sre.io.datadir import Utterance, write_data_dir
 from sre.io.fingerprints import REQUIRED_VARIABLE
 from sre.io.models import save_model
 from sre.io.tables import TableWriter, read_table
-from sre.models.gmm import DiagGmm
+from sre.models.gmm.diagonal import DiagGmm
 
 BOTH = "is both read and written"
 

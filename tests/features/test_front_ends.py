@@ -8,7 +8,7 @@ from sre.io.fingerprints import table_fingerprint
 from sre.io.lists import read_map
 from sre.io.models import load_model, read_header
 from sre.io.tables import read_table
-from sre.pipeline.front_end import FrontEnd, extract_features
+from sre.system.front_end import FrontEnd, extract_features
 
 PAPERS = {"mfcc": 36, "lpcc": 36, "tdct": 108, "mfcc51": 51, "plp52": 52, "mfcc24": 24}
 

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from scipy.linalg import block_diag, subspace_angles
 
 from sre.errors import InputError
-from sre.models import factor_stats
-from sre.models.factor_em import DiagonalPass, EmPass
-from sre.models.factor_plan import JfaOptions, Passes, TrainingList, plan_ivectors, plan_jfa
-from sre.models.factor_stats import StatsBatch
-from sre.models.factor_training import FactorTraining
-from sre.models.ivector import IvectorExtractor
-from sre.models.jfa import Jfa
+from sre.models.factors import stats as factor_stats
+from sre.models.factors.em import DiagonalPass, EmPass
+from sre.models.factors.ivector import IvectorExtractor
+from sre.models.factors.jfa import Jfa
+from sre.models.factors.plan import JfaOptions, Passes, TrainingList, plan_ivectors, plan_jfa
+from sre.models.factors.stats import StatsBatch
+from sre.models.factors.training import FactorTraining
 
 C, F = 12, 5
 

@@ -8,10 +8,10 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 from sre.errors import InputError
-from sre.models import gmm as gmm_module
-from sre.models import gmm_ubm
-from sre.models.gmm import DiagGmm, pool
-from sre.models.gmm_ubm import GmmUbm
+from sre.models.backends import gmm_ubm
+from sre.models.backends.gmm_ubm import GmmUbm
+from sre.models.gmm import diagonal as gmm_module
+from sre.models.gmm.diagonal import DiagGmm, pool
 
 NO_SPEECH = np.zeros((0, 0), np.float32)
 
@@ -74,7 +74,7 @@ def test_estimates_are_thin_and_close_whatever_the_unit_of_the_features(unit):
 
 def test_a_frame_counts_the_same_in_any_company(monkeypatch):
     monkeypatch.setattr(gmm_module, "BATCH_FRAMES", 500)
-    monkeypatch.setattr("sre.models.gmm_posteriors.FRAMES_AT_A_TIME", 256)
+    monkeypatch.setattr("sre.models.gmm.posteriors.FRAMES_AT_A_TIME", 256)
     gmm = random_gmm(800, 12)
     recordings = [draw(gmm, count, count) for count in (300, 1, 700, 40)]
     together = gmm.extract([*recordings, NO_SPEECH])

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from sklearn.mixture import GaussianMixture
 
 from sre.errors import InputError
-from sre.models import gmm_sampling
-from sre.models.gmm_sampling import draw_sample, subsample
-from sre.models.gmm_training import accumulate, grow, train_gmm, update
+from sre.models.gmm import sampling as gmm_sampling
+from sre.models.gmm.sampling import draw_sample, subsample
+from sre.models.gmm.training import accumulate, grow, train_gmm, update
 
 
 def clustered(count, num_clusters=6, dim=5, seed=0):

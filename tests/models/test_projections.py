@@ -6,12 +6,12 @@ from scipy.linalg import subspace_angles
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from sre.models.cosine import Cosine
-from sre.models.fishvoice import FishvoiceOptions, boundary_scatter, train_fishvoice
-from sre.models.nap import train_nap
-from sre.models.plda import estimate_covariances, train_plda
-from sre.models.scatter import Scatter, train_lda, train_wccn
-from sre.models.transforms import MapSupervector, Transform
+from sre.models.backends.cosine import Cosine
+from sre.models.backends.plda import estimate_covariances, train_plda
+from sre.models.transforms.chain import MapSupervector, Transform
+from sre.models.transforms.fishvoice import FishvoiceOptions, boundary_scatter, train_fishvoice
+from sre.models.transforms.nap import train_nap
+from sre.models.transforms.scatter import Scatter, train_lda, train_wccn
 
 
 def population(seed, counts, dim):
@@ -71,7 +71,7 @@ def test_few_speakers_and_a_constant_dimension_stay_finite(seed, counts, dim):
 
 @pytest.mark.parametrize("rows_at_a_time", [1, 7, 100])
 def test_the_boundary_scatter_matches_its_literal_sum(monkeypatch, rows_at_a_time):
-    monkeypatch.setattr("sre.models.fishvoice._ROWS_AT_A_TIME", rows_at_a_time)
+    monkeypatch.setattr("sre.models.transforms.fishvoice._ROWS_AT_A_TIME", rows_at_a_time)
     speakers, *_ = population(4, [1, 2, 6, 7, 3], 4)
     speakers[3][1] = speakers[3][0]  # A recording listed twice ties with itself.
     expected = np.zeros((4, 4))

@@ -3,9 +3,9 @@ from scipy.linalg import eigh
 from scipy.special import softmax
 from scipy.stats import norm
 
-from sre.models.block_weighting import train_block_weighting
-from sre.models.soft_gmm import train_soft_gmm
-from sre.models.transforms import CompensatedSupervector
+from sre.models.gmm.soft import train_soft_gmm
+from sre.models.transforms.block_weighting import train_block_weighting
+from sre.models.transforms.chain import CompensatedSupervector
 
 RANDOM = np.random.default_rng(0)
 

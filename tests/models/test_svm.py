@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from sre.models.glds import train_glds
-from sre.models.svm import prepare_svm
-from sre.models.transforms import Transform
+from sre.models.backends.svm import prepare_svm
+from sre.models.transforms.chain import Transform
+from sre.models.transforms.glds import train_glds
 
 
 def machine(background, cost=1000.0):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sre.conditions import Sides, common_channel, on_route
-from sre.models.cosine import Cosine
-from sre.models.transforms import Transform, unit_length
+from sre.models.backends.cosine import Cosine
+from sre.models.transforms.chain import Transform, unit_length
 from sre.scoring.cohort import LEAST_MATCHED, Cohort, Members, matched
 from sre.scoring.scorer import Scorer
 

@@ -97,7 +97,7 @@ def test_the_code_counts_by_content_wherever_it_lies(step, tmp_path):
         shutil.copytree(CHECKOUT / name, root / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(CHECKOUT / "path.sh", root)
     assert step(root=root) == []
-    for name in ("sre/models/nap.py", "sre/evaluation/templates/report.css", "steps/subsystems/jfa.sh"):
+    for name in ("sre/models/transforms/nap.py", "sre/reporting/templates/report.css", "steps/subsystems/jfa.sh"):
         (root / name).write_text((root / name).read_text() + "\n")
         assert step(root=root) == ["worked"]
         assert step.log.count("the code of sre or its steps has changed") == 1

@@ -7,7 +7,7 @@ import pytest
 
 from sre.io.models import load_model
 from sre.io.tables import TableWriter
-from sre.models.gmm import DiagGmm
+from sre.models.gmm.diagonal import DiagGmm
 
 STEP = "steps/train_ubm.sh"
 SPREAD = "--nj", "2", "--recordings-per-job", "2"

@@ -1,0 +1,1 @@
+"""Back ends, which turn speakers and tests into rows whose dot product is the score."""

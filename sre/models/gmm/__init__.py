@@ -1,0 +1,1 @@
+"""Gaussian mixtures, their posteriors and their statistics."""

@@ -1,0 +1,1 @@
+"""An experiment's results, notices, plots and report."""
