@@ -41,15 +41,18 @@ class Stored(Header, Generic[Model]):
 
 def save_model(path: Name, model: Any, built_on: str) -> str:
     """Write the model, and return its fingerprint."""
-    arrays: dict[str, np.ndarray] = {}
-    version = getattr(model, "format_version", 1)
-    record = {"format_version": version, "built_on": built_on, "model": _encode(model, "model", arrays)}
+    record, arrays = _contents(model, built_on)
     fingerprint = _digest(record, arrays)
     # It comes first because the steps read a file's first bytes to tell whether the model has changed.
     metadata = {_METADATA_KEY: json.dumps({"fingerprint": fingerprint, **record})}
     with open_output(path) as stream:
         write_tensors(stream, arrays, metadata)
     return fingerprint
+
+
+def fingerprint_of_model(model: Any, built_on: str) -> str:
+    """The fingerprint that a model will have once it is stored. One that is stored already has it in its header."""
+    return _digest(*_contents(model, built_on))
 
 
 def read_header(path: Name) -> Header:
@@ -69,6 +72,7 @@ def load_model(path: Name, *classes: type[Model], mapped: bool = False) -> Store
             raise InputError(f"{path} holds a model of kind {kind}, but {' or '.join(wanted)} is needed here")
         arrays = read_tensors(stream, mapped)
         fingerprint = record.pop("fingerprint")
+        # Nothing else sees damage inside a large model: the steps read only its start.
         if fingerprint != _digest(record, arrays):
             raise ValueError("its checksum is wrong")
         model = _decode(record["model"], list(classes), arrays)
@@ -85,6 +89,12 @@ def _opened(path: Name) -> Iterator[tuple[Stream, dict[str, Any]]]:
             yield stream, record
     except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, OSError) as error:
         raise InputError(f"{path} is cut short, damaged or not a model file ({error}); make it again") from None
+
+
+def _contents(model: Any, built_on: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    arrays: dict[str, np.ndarray] = {}
+    version = getattr(model, "format_version", 1)
+    return {"format_version": version, "built_on": built_on, "model": _encode(model, "model", arrays)}, arrays
 
 
 def _digest(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> str:

@@ -1,4 +1,8 @@
-"""The arrays of a safetensors file. The library copies each one twice on its way out and once on its way in."""
+"""The arrays of a safetensors file, written and read without a copy.
+
+The library's writers do not serve: `save` holds two more copies of the model, and `save_file` cannot write to a pipe,
+and replaces a FIFO or a symbolic link with a file that only its owner can read.
+"""
 
 import json
 import mmap
