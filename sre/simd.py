@@ -2,6 +2,9 @@
 
 Kernels get this module as `sre.jit.simd`. Vectors take +, -, * and /, also with a number. The types are LLVM's own, so
 they suit any processor.
+
+Loads and stores take C-contiguous float32 arrays, index them as flat, and check no bounds. So the docstring of each
+kernel that uses them states the shapes and the padding that its caller must give.
 """
 
 import math

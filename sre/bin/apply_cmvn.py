@@ -22,8 +22,8 @@ def main(
     min_cmn_window: Annotated[int, "Frames in the first window, if it is not centred"] = 100,
 ) -> None:
     if cmn_window:
-        check_window("--cmn-window", cmn_window)
-        check_window("--min-cmn-window", min_cmn_window)
+        check_window("cmn_window", cmn_window)
+        check_window("min_cmn_window", min_cmn_window)
 
     def transform(key: str, feats: Floats) -> Floats:
         if cmn_window:

@@ -12,7 +12,7 @@ from sre.features.warping import warp
 def main(
     feats_rspecifier: str, feats_wspecifier: str, *, warp_window: Annotated[int, "Frames in the window"] = 301
 ) -> None:
-    check_window("--warp-window", warp_window)
+    check_window("warp_window", warp_window)
     transform_table(feats_rspecifier, feats_wspecifier, lambda _, feats: warp(feats, warp_window), "warp", warp_window)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.features.filter_bank import EPSILON, FilterBank, FilterOptions, filter_bank
 from sre.features.framing import FrameOptions, frame_blocks
 from sre.features.linear_prediction import autocorrelate, prediction_cepstra
@@ -44,13 +44,15 @@ class CepstralOptions:
 
     def __post_init__(self) -> None:
         if not 1 + self.drop_c0 <= self.num_ceps <= MAX_ORDER:
-            raise InputError(f"--num-ceps must lie between {1 + self.drop_c0} and {MAX_ORDER}; it counts C0")
+            raise InputError(
+                f"{parameter('num_ceps')} must lie between {1 + self.drop_c0} and {MAX_ORDER}; it counts C0"
+            )
         if not 1 <= self.lpc_order <= MAX_ORDER:
-            raise InputError(f"--lpc-order must lie between 1 and {MAX_ORDER}")
+            raise InputError(f"{parameter('lpc_order')} must lie between 1 and {MAX_ORDER}")
         if not 0 < self.compress_factor <= 1:
-            raise InputError("--compress-factor must be above 0 and at most 1")
+            raise InputError(f"{parameter('compress_factor')} must be above 0 and at most 1")
         if not 0 <= self.filter_root <= 1:
-            raise InputError("--filter-root must lie between 0 and 1")
+            raise InputError(f"{parameter('filter_root')} must lie between 0 and 1")
 
     @property
     def dim(self) -> int:
@@ -59,17 +61,21 @@ class CepstralOptions:
     def check(self, analysis: Analysis) -> None:
         """Refuse sizes that this analysis cannot have."""
         if self.filter_root and analysis != "mfcc":
-            raise InputError(f"--filter-root serves only MFCC; leave it out for {analysis}")
+            raise InputError(f"{parameter('filter_root')} serves only MFCC; leave it out for {analysis}")
         if analysis == "lpcc":
             if self.lpc_order >= self.framing.length:
-                raise InputError(f"--lpc-order must be below the {self.framing.length} samples of a frame")
+                raise InputError(f"{parameter('lpc_order')} must be below the {self.framing.length} samples of a frame")
             return
         num_filters = len(filter_bank(self.filters, self.framing).centres)
         if analysis == "mfcc" and self.num_ceps > num_filters:
-            raise InputError(f"--num-ceps={self.num_ceps} needs at least as many filters; raise --num-mel-bins")
+            raise InputError(
+                f"{parameter('num_ceps', self.num_ceps)} needs at least as many filters; "
+                f"raise {parameter('num_mel_bins')}"
+            )
         if analysis == "plp" and self.lpc_order > num_filters + 1:
             raise InputError(
-                f"--lpc-order={self.lpc_order} is too high for {num_filters} filters; raise --num-mel-bins"
+                f"{parameter('lpc_order', self.lpc_order)} is too high for {num_filters} filters; "
+                f"raise {parameter('num_mel_bins')}"
             )
 
 

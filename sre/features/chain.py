@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.features.cepstra import Analysis, CepstralOptions
 from sre.features.deltas import DeltaOptions, add_deltas
 from sre.features.framing import FrameOptions
@@ -37,13 +37,18 @@ class FeatureOptions:
     def __post_init__(self) -> None:
         self.cepstra.check(self.analysis)
         if self.add_pitch and self.feature_type == "tdct":
-            raise InputError("--add-pitch describes single frames, not the blocks of TDCT; use another feature type")
+            raise InputError(
+                f"{parameter('add_pitch')} describes single frames, not the blocks of TDCT; use another feature type"
+            )
         if self.cmn_window:
-            check_window("--cmn-window", self.cmn_window)
+            check_window("cmn_window", self.cmn_window)
             if self.normalisation == "none":
-                raise InputError("--cmn-window needs --normalisation=mean or --normalisation=mean-variance")
+                raise InputError(
+                    f"{parameter('cmn_window')} needs {parameter('normalisation', 'mean')} or "
+                    f"{parameter('normalisation', 'mean-variance')}"
+                )
         if self.warp_window:
-            check_window("--warp-window", self.warp_window)
+            check_window("warp_window", self.warp_window)
 
     @property
     def analysis(self) -> Analysis:

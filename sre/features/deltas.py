@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from sre.arrays import Floats
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 
 MAX_DELTA_ORDER = 8
 MAX_DELTA_WINDOW = 100
@@ -22,9 +22,9 @@ class DeltaOptions:
 
     def __post_init__(self) -> None:
         if not 0 <= self.delta_order <= MAX_DELTA_ORDER:
-            raise InputError(f"--delta-order must lie between 0 and {MAX_DELTA_ORDER}")
+            raise InputError(f"{parameter('delta_order')} must lie between 0 and {MAX_DELTA_ORDER}")
         if not 1 <= self.delta_window <= MAX_DELTA_WINDOW:
-            raise InputError(f"--delta-window must lie between 1 and {MAX_DELTA_WINDOW}")
+            raise InputError(f"{parameter('delta_window')} must lie between 1 and {MAX_DELTA_WINDOW}")
 
 
 def add_deltas(feats: Floats, options: DeltaOptions) -> Floats:

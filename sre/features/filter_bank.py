@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.features.framing import FrameOptions
 from sre.jit import LANES, kernel, simd
 
@@ -32,9 +32,9 @@ class FilterOptions:
 
     def __post_init__(self) -> None:
         if not 3 <= self.num_mel_bins <= MAX_FILTERS:
-            raise InputError(f"--num-mel-bins must lie between 3 and {MAX_FILTERS}")
+            raise InputError(f"{parameter('num_mel_bins')} must lie between 3 and {MAX_FILTERS}")
         if not self.vtln_warp > 0:
-            raise InputError("--vtln-warp must be positive")
+            raise InputError(f"{parameter('vtln_warp')} must be positive")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,8 @@ def filter_bank(options: FilterOptions, framing: FrameOptions) -> FilterBank:
     high = options.high_freq if options.high_freq > 0 else nyquist + options.high_freq
     if not 0 <= low < high <= nyquist:
         raise InputError(
-            f"--low-freq and --high-freq give the band {low:g} to {high:g} Hz; choose one within 0 to {nyquist:g} Hz"
+            f"{parameter('low_freq')} and {parameter('high_freq')} give the band {low:g} to {high:g} Hz; "
+            f"choose one within 0 to {nyquist:g} Hz"
         )
     mel = options.frequency_scale == "mel"
 
@@ -81,7 +82,7 @@ def filter_bank(options: FilterOptions, framing: FrameOptions) -> FilterBank:
     if not weights.any(axis=0).all():
         raise InputError(
             f"some of the {options.num_mel_bins} filters cover no bin of the {framing.fft_size}-point FFT; "
-            "lower --num-mel-bins or raise --frame-length"
+            f"lower {parameter('num_mel_bins')} or raise {parameter('frame_length')}"
         )
     return FilterBank(weights.astype(np.float32), corners[1:-1], max(options.filter_floor, EPSILON))
 
@@ -95,15 +96,21 @@ def _warp_vocal_tract(hertz: Floats, low: float, high: float, nyquist: float, op
     upper = (options.vtln_high + (nyquist if options.vtln_high < 0 else 0)) * min(1, warp)
     if not (low < options.vtln_low and lower < upper < high * min(1, warp)):
         raise InputError(
-            f"with the warp factor {warp:g}, --vtln-low and --vtln-high must lie in that order "
-            f"inside the band {low:g} to {high:g} Hz"
+            f"with the warp factor {warp:g}, {parameter('vtln_low')} and {parameter('vtln_high')} "
+            f"must lie in that order inside the band {low:g} to {high:g} Hz"
         )
     return np.interp(hertz, [low, lower, upper, high], [low, lower / warp, upper / warp, high])
 
 
 @kernel
 def _sum_taps(levels: Floats, weights: Floats, spans: Ints, floor: np.float32, outputs: Floats, first: int) -> None:
-    """A matrix product that skips the weights that are zero, which is nearly all of them."""
+    """A matrix product that skips the weights that are zero, which is nearly all of them.
+
+    levels: tiles x bins x LANES
+    weights: bins x filters
+    spans: filters x 2, each filter's first bin and the one after its last
+    outputs: filters x at least first + tiles * LANES, since the last tile is stored whole
+    """
     for tile in range(len(levels)):
         for number in range(len(outputs)):
             total = simd.filled(0)

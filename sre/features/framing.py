@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from sre.arrays import Floats, Ints
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.features.spectrum import aligned_empty
 from sre.jit import LANES, kernel, simd
 
@@ -38,17 +38,21 @@ class FrameOptions:
 
     def __post_init__(self) -> None:
         if not 1 <= self.sample_frequency <= MAX_RATE:
-            raise InputError(f"--sample-frequency must lie between 1 and {MAX_RATE} Hz")
+            raise InputError(f"{parameter('sample_frequency')} must lie between 1 and {MAX_RATE} Hz")
         if not 2 <= self._samples_in(self.frame_length) <= MAX_FRAME_SAMPLES:
-            raise InputError(f"--frame-length must span 2 to {MAX_FRAME_SAMPLES} samples; it is in milliseconds")
+            raise InputError(
+                f"{parameter('frame_length')} must span 2 to {MAX_FRAME_SAMPLES} samples; it is in milliseconds"
+            )
         if not 1 <= self._samples_in(self.frame_shift) <= MAX_FRAME_SAMPLES:
-            raise InputError(f"--frame-shift must span 1 to {MAX_FRAME_SAMPLES} samples; it is in milliseconds")
+            raise InputError(
+                f"{parameter('frame_shift')} must span 1 to {MAX_FRAME_SAMPLES} samples; it is in milliseconds"
+            )
         if not 0 <= self.preemphasis_coefficient <= 1:
-            raise InputError("--preemphasis-coefficient must lie between 0 and 1")
+            raise InputError(f"{parameter('preemphasis_coefficient')} must lie between 0 and 1")
         if not 0 <= self.blackman_coeff <= 1:
-            raise InputError("--blackman-coeff must lie between 0 and 1")
+            raise InputError(f"{parameter('blackman_coeff')} must lie between 0 and 1")
         if not 0 <= self.dither <= 32768:
-            raise InputError("--dither must lie between 0 and 32768")
+            raise InputError(f"{parameter('dither')} must lie between 0 and 32768")
 
     def _samples_in(self, milliseconds: float) -> float:
         return self.sample_frequency * 0.001 * milliseconds
@@ -160,6 +164,15 @@ def _cut_frames(
     tiles: Floats,
     energies: Floats,
 ) -> None:
+    """Cut, dither, pre-emphasise and window one frame for each of `noise_starts`. Spare lanes repeat the last.
+
+    Frames are read in whole vectors, so with padded = round_up(len(window)):
+    signal: at least (frames - 1) * shift + padded
+    noise: at least max(noise_starts) + padded
+    raw: scratch, at least padded x LANES
+    tiles: ceil(frames / LANES) x at least len(window) x LANES; rows past the window are not written
+    energies: at least len(tiles) x LANES
+    """
     length, last, zero = len(window), len(noise_starts) - 1, simd.filled(0)
 
     def starts(frame: int) -> tuple[int, int]:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.jit import kernel
 
 VARIANCE_FLOOR = 1e-10  # A constant column becomes zero.
 MAX_WINDOW_FRAMES = 100_000
 
 
-def check_window(option: str, frames: int) -> None:
+def check_window(name: str, frames: int) -> None:
     if not 2 <= frames <= MAX_WINDOW_FRAMES:
-        raise InputError(f"{option}={frames} is out of range; give 2 to {MAX_WINDOW_FRAMES} frames")
+        raise InputError(f"{parameter(name, frames)} is out of range; give 2 to {MAX_WINDOW_FRAMES} frames")
 
 
 def normalise(feats: Floats, variance: bool) -> Floats:

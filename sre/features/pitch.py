@@ -54,7 +54,11 @@ def _comb_scores(samples: Floats, framing: FrameOptions) -> Floats:
 
 @kernel
 def _unit_roots(powers: Floats, roots: Floats) -> None:
-    """From tiles to bins x frames: the fourth roots of the lowest bins, scaled to unit length."""
+    """From tiles to bins x frames: the fourth roots of the lowest bins, scaled to unit length.
+
+    powers: tiles x at least len(roots) x LANES
+    roots: bins x (tiles * LANES), since the last tile is stored whole
+    """
     for tile in range(len(powers)):
         squares = simd.filled(0)
         for k in range(len(roots)):
@@ -82,7 +86,9 @@ def _combs(framing: FrameOptions) -> Floats:
 def _best_path(scores: Floats, step_cost: np.float32, padded: Floats, path: Ints, voicing: Floats) -> None:
     """Turn `scores` into running totals, then trace back. Without back pointers the forward pass is pure SIMD.
 
-    The candidates fill whole vectors, and `padded` has room for them and for MAX_GLIDE more at either end.
+    scores: frames x candidates, with at least one frame; the candidates are a multiple of LANES
+    padded: scratch, candidates + 2 * MAX_GLIDE
+    path, voicing: frames
     """
     num_frames, size = scores.shape
     jump = np.float32(-JUMP_STEPS * step_cost)

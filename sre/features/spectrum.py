@@ -53,7 +53,14 @@ def _plan(size: int) -> tuple[Floats, Ints]:
 
 @kernel
 def _powers(tiles: Floats, roots: Floats, places: Ints, x: Floats, y: Floats, powers: Floats) -> None:
-    """Even samples serve as real parts, and odd ones as imaginary parts, of a complex transform of half the size."""
+    """Even samples serve as real parts, and odd ones as imaginary parts, of a complex transform of half the size.
+
+    The size is a power of two, at least 4. Nothing is padded.
+    tiles: tiles x size x LANES
+    roots, places: size x 2 and size / 2, from `_plan`
+    x, y: scratch, size * LANES each
+    powers: tiles x (size / 2 + 1) x LANES
+    """
     half = len(places)
     for tile in range(len(tiles)):
         source, target, spare, done = tiles[tile].reshape(-1), x, y, np.int64(1)
@@ -81,6 +88,7 @@ def _powers(tiles: Floats, roots: Floats, places: Ints, x: Floats, y: Floats, po
 
 @kernel
 def _radix4(source: Floats, target: Floats, roots: Floats, quarter: int, done: np.int64) -> None:
+    """`source` and `target` are distinct, and hold 4 * quarter points each. `roots` is (8 * quarter) x 2."""
     gap = quarter * _POINT
     for j in range(quarter):
         at, out, step = j * _POINT, 4 * j * _POINT, np.uint64(2 * (j & -done))
@@ -104,7 +112,7 @@ def _radix4(source: Floats, target: Floats, roots: Floats, quarter: int, done: n
 
 @kernel
 def _radix2(source: Floats, target: Floats, half: int) -> None:
-    """The last pass, which needs no rotation."""
+    """The last pass, which needs no rotation. `source` and `target` are distinct, and hold 2 * half points each."""
     for j in range(half):
         for part in (0, LANES):
             a, b = simd.load(source, j * _POINT + part), simd.load(source, (j + half) * _POINT + part)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sre.arrays import Floats, Mask
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.features.cepstra import dct_basis
 
 MAX_BLOCK_FRAMES = 256
@@ -21,9 +21,12 @@ class TdctOptions:
 
     def __post_init__(self) -> None:
         if not 1 <= self.tdct_terms <= self.tdct_frames <= MAX_BLOCK_FRAMES:
-            raise InputError(f"--tdct-terms must lie between 1 and --tdct-frames, which is at most {MAX_BLOCK_FRAMES}")
+            raise InputError(
+                f"{parameter('tdct_terms')} must lie between 1 and "
+                f"{parameter('tdct_frames')}, which is at most {MAX_BLOCK_FRAMES}"
+            )
         if not 0 <= self.tdct_speech_share < 1:
-            raise InputError("--tdct-speech-share must be at least 0 and below 1")
+            raise InputError(f"{parameter('tdct_speech_share')} must be at least 0 and below 1")
 
 
 def temporal_dct(feats: Floats, options: TdctOptions) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from sre.arrays import Floats, Mask
 from sre.conditions import TASKS
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.evaluation import NAMED_POINTS, Detection
 from sre.scoring import mlp
 from sre.scoring.development import Development
@@ -38,9 +38,9 @@ class FusionOptions:
 
     def __post_init__(self) -> None:
         if not 1e-6 <= self.prior <= 1 - 1e-6:
-            raise InputError("--prior must lie between 0.000001 and 0.999999")
+            raise InputError(f"{parameter('prior')} must lie between 0.000001 and 0.999999")
         if self.side_info and self.method != "linear":
-            raise InputError("--side-info needs --method=linear")
+            raise InputError(f"{parameter('side_info')} needs {parameter('method', 'linear')}")
 
 
 @dataclass(frozen=True)

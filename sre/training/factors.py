@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.arrays import Floats
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.io.fingerprints import table_fingerprint
 from sre.io.lists import read_map
 from sre.io.models import load_model, save_model
@@ -45,7 +45,7 @@ class IvectorSetup:
 
     def __post_init__(self) -> None:
         if self.rank < 1:
-            raise InputError("--rank must be at least 1")
+            raise InputError(f"{parameter('rank')} must be at least 1")
 
     def plan(self, stats_rspecifier: str) -> "Job":
         lists = [_read_list(self.utt2spk, self.rank)] if self.utt2spk else []

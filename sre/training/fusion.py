@@ -8,7 +8,7 @@ from typing import Annotated
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.evaluation.persons import number_persons
 from sre.evaluation.reversal import warn_if_reversed
 from sre.io.lists import read_map
@@ -33,9 +33,9 @@ class TrialSources:
 
     def __post_init__(self) -> None:
         if (self.enroll_dir is None) != (self.test_dir is None):
-            raise InputError("give both --enroll-dir and --test-dir, or neither")
+            raise InputError(f"give both {parameter('enroll_dir')} and {parameter('test_dir')}, or neither")
         if (self.enroll_seconds is None) != (self.test_seconds is None):
-            raise InputError("give both --enroll-seconds and --test-seconds, or neither")
+            raise InputError(f"give both {parameter('enroll_seconds')} and {parameter('test_seconds')}, or neither")
 
     def evidence(self, trials: Trials, score_files: Iterable[Name]) -> Evidence:
         recordings: dict[str, list[str]] = {}

@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar
 from threadpoolctl import threadpool_limits
 
 from sre.arrays import Floats
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.io.lists import file_of, read_lines
 from sre.io.models import load_model, save_model
 from sre.io.tables import WHOLE, Part, open_table, require_keys
@@ -29,7 +29,9 @@ class PassOptions:
 
     def __post_init__(self) -> None:
         if self.frames_per_gauss < 0 or self.num_threads < 1:
-            raise InputError("--frames-per-gauss must be 0 or more, and --num-threads 1 or more")
+            raise InputError(
+                f"{parameter('frames_per_gauss')} must be 0 or more, and {parameter('num_threads')} 1 or more"
+            )
 
 
 class TrainingFeatures(Mapping[str, Floats]):

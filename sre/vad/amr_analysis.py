@@ -94,7 +94,12 @@ def _analyse(
 
 @kernel
 def _correlate(weighted: Floats, start: int, backwards: Floats, correlations: Floats) -> None:
-    """Of the half that begins at `start` with the signal before it, by lag. `backwards` is scratch."""
+    """Of the half that begins at `start` with the signal before it, by lag.
+
+    weighted: at least start + HALF, with start >= MAX_LAG; the spare lags below MIN_LAG stay within that
+    backwards: scratch, at least the number of lags rounded up to a multiple of 4 * LANES
+    correlations: at least MAX_LAG + 1
+    """
     for first in range(0, MAX_LAG - MIN_LAG + 1, 4 * LANES):
         a = b = c = d = simd.filled(0)
         for n in range(start, start + HALF):

@@ -86,7 +86,15 @@ def _follow_partials(
 
     In each band, `out` gets its mean products with itself, with that of LAGS steps before, and with the last step's
     slope. A row of `recent` holds a bin's last tile and then this one, so that a load can start between the two.
-    Rows of `totals`, `fine` and `out` must fill whole tiles.
+
+    The last tile is read and stored whole, so there are at least first + tiles * LANES columns.
+    powers: tiles x at least (BINS + 4) x LANES
+    totals: columns
+    edges: bands + 1, rising from at least 1 to at most BINS
+    roots: scratch, (BINS + 4) x LANES
+    recent: at least BINS x (2 * LANES); zeros at first, and kept from call to call
+    fine: COMB_BINS x columns
+    out: (2 + len(LAGS)) x bands x columns
     """
     zero, width = simd.filled(0), 2 * LANES
     for tile in range(len(powers)):

@@ -23,6 +23,7 @@ def frame_powers(samples: Floats, size: int = FRAME) -> Floats:
 
 @kernel
 def _variances(samples: Floats, size: int, variances: Floats) -> None:
+    """`size` is a multiple of LANES, and `samples` holds at least len(variances) * size. Nothing is padded."""
     for t in range(len(variances)):
         sums = squares = simd.filled(0)
         for at in range(t * size, (t + 1) * size, LANES):

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.jit import LANES, kernel, round_up, simd
 from sre.models.gmm.diagonal import DiagGmm
 
@@ -33,7 +33,9 @@ class GmmUbm:
 
     def __post_init__(self) -> None:
         if not 0 < self.relevance < np.inf or self.top_n < 1:
-            raise InputError(f"relevance {self.relevance} and top-n {self.top_n} must both be positive")
+            raise InputError(
+                f"{parameter('relevance', self.relevance)} and {parameter('top_n', self.top_n)} must both be positive"
+            )
 
     @property
     def input_dim(self) -> int:
@@ -149,7 +151,19 @@ def _sum_mixtures(
     sums: Floats,
     adapted: Mask,
 ) -> None:
-    """Each frame's likelihood under each model, as `sums * exp(peaks)`, gathered Gaussian by Gaussian."""
+    """Each frame's likelihood under each model, as `sums * exp(peaks)`, gathered Gaussian by Gaussian.
+
+    The chosen models are padded to tiles = ceil(len(chosen) / LANES), and width = 1 + dimensions.
+    models: speakers x Gaussians x width
+    frames: frames x dimensions
+    means, inverse_sigmas: Gaussians x dimensions
+    top_scores, cells, starts: frames x top_n, frames * top_n and Gaussians + 1, from `_align`
+    shifts: scratch of zeros, GAUSSIANS_AT_A_TIME x tiles x width x LANES
+    whitened: scratch of ones, LANES x width
+    gains: scratch, LANES x LANES
+    peaks, sums: frames x (tiles * LANES)
+    adapted: len(chosen)
+    """
     width, rows, bases = models.shape[2], np.empty(LANES, np.int64), np.empty(LANES, np.float32)
     for gaussian in range(len(means)):
         slot = gaussian % GAUSSIANS_AT_A_TIME
@@ -180,7 +194,12 @@ def _sum_mixtures(
 
 @kernel
 def _multiply(rows: Floats, columns: Floats, start: int, product: Floats) -> None:
-    """Eight rows times the tile of LANES columns at `start`. BLAS would spend as long on packing so small a product."""
+    """Eight rows times the tile of LANES columns at `start`. BLAS would spend as long on packing so small a product.
+
+    rows: 8 x width, however few of them are in use
+    columns: at least start + width * LANES in all
+    product: 8 x LANES
+    """
     a = b = c = d = e = f = g = h = simd.filled(0)
     for n in range(rows.shape[1]):
         x = simd.load(columns, start + n * LANES)

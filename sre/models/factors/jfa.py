@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from sre.arrays import Floats
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.models.factors import algebra
 from sre.models.factors.stats import StatsBatch, batched, check_stats
 from sre.models.factors.subspace import Subspace, check_definite
@@ -54,7 +54,7 @@ class Jfa:
 
     def stream(self, inputs: Iterable[Floats]) -> Iterator[Floats]:
         if not self._voices.rank:
-            raise InputError("this JFA has no V, so no speaker factors; train it with --rank-v above 0")
+            raise InputError(f"this JFA has no V, so no speaker factors; train it with {parameter('rank_v')} above 0")
         for batch in self._joint.batches(inputs):
             yield from self._joint.means(batch)[:, self._channels.rank :]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.models.factors.stats import check_stats
 from sre.models.factors.subspace import check_table_size
 from sre.models.transforms.scatter import lowered
@@ -25,7 +25,9 @@ class Passes:
 
     def __post_init__(self) -> None:
         if not (1 <= self.num_iters <= MAX_PASSES and 1 <= self.num_start_iters <= MAX_PASSES):
-            raise InputError(f"--num-iters and --num-start-iters must lie between 1 and {MAX_PASSES}")
+            raise InputError(
+                f"{parameter('num_iters')} and {parameter('num_start_iters')} must lie between 1 and {MAX_PASSES}"
+            )
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,15 @@ class JfaOptions:
 
     def __post_init__(self) -> None:
         if self.rank_v < 0 or not 1e-3 <= self.relevance <= 1e6:
-            raise InputError("--rank-v must not be negative, and --relevance must lie between 0.001 and 1000000")
+            raise InputError(
+                f"{parameter('rank_v')} must not be negative, and "
+                f"{parameter('relevance')} must lie between 0.001 and 1000000"
+            )
         if not self.rank_v and self.diagonal == "none":
-            raise InputError("a JFA with neither V nor D has no speaker model; raise --rank-v or use --diagonal=fixed")
+            raise InputError(
+                "a JFA with neither V nor D has no speaker model; "
+                f"raise {parameter('rank_v')} or use {parameter('diagonal', 'fixed')}"
+            )
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,18 @@ def add_moments(
     edges: Ints,
     best: Floats,
 ) -> None:
-    """`estimates` are those of the `gaussians` for the `rows` of `terms`, and are followed by WORD spare places."""
+    """Add the posterior-weighted terms of some `rows` to their owners' `sums`, and set their `log_likelihoods`.
+
+    The width is a multiple of LANES, reached by padding with zeros.
+    terms: frames x width
+    estimates: len(rows) x len(gaussians), followed in memory by WORD spare places; overwritten
+    gaussians: at most as many as the mixture has, and so at most MAX_GAUSSIANS
+    coefficients: Gaussians x width
+    shared: width
+    owners, log_likelihoods: at least frames
+    sums: recordings x Gaussians x a multiple of LANES that is at most the width
+    hits, scores, edges, best: from `make_scratch`
+    """
     width = terms.shape[1]
     for start in range(0, len(rows), BUNCH):
         bunch, estimated = rows[start : start + BUNCH], estimates[start : start + BUNCH]
@@ -106,7 +117,12 @@ def _find_leaders(estimates: Floats, leaders: Ints) -> None:
 def _list_candidates(
     estimates: Floats, best: Floats, beam: np.float32, gaussians: Ints, hits: Ints, edges: Ints
 ) -> None:
-    """hits[edges[k] : edges[k + 1]] become the Gaussians whose estimates come within the beam of `best[k]`."""
+    """hits[edges[k] : edges[k + 1]] become the Gaussians whose estimates come within the beam of `best[k]`.
+
+    estimates: frames x len(gaussians), followed in memory by WORD spare places, since rows are read in whole words
+    best, edges: at least frames, and frames + 1
+    hits: at least estimates.size + 4, since four are written at a time
+    """
     width, count = estimates.shape[1], 0
     for k in range(len(estimates)):
         bound = best[k] - beam
@@ -130,7 +146,12 @@ def _list_candidates(
 
 @kernel
 def _evaluate(terms: Floats, rows: Ints, coefficients: Floats, hits: Ints, edges: Ints, scores: Floats) -> None:
-    """The candidates' log-likelihoods. Four at a time share the loads of the terms."""
+    """The candidates' log-likelihoods. Four at a time share the loads of the terms.
+
+    terms, coefficients: frames x width and Gaussians x width, with the width a multiple of LANES
+    edges: at least len(rows) + 1
+    hits, scores: three more than the last edge; the spare hits must be Gaussians too
+    """
     width = terms.shape[1]
     for k in range(len(rows)):
         for i in range(edges[k], edges[k + 1], 4):

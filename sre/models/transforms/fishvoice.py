@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from sre.arrays import Floats
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.models.transforms.chain import Affine
 from sre.models.transforms.scatter import Scatter, eigen, lowered, whitening
 
@@ -23,7 +23,10 @@ class FishvoiceOptions:
 
     def __post_init__(self) -> None:
         if min(self.pca_dim, self.dim, self.exponent) < 0 or self.neighbours < 1:
-            raise InputError("--pca-dim, --dim and --exponent cannot be negative, and --neighbours must be 1 or more")
+            raise InputError(
+                f"{parameter('pca_dim')}, {parameter('dim')} and {parameter('exponent')} cannot be negative, "
+                f"and {parameter('neighbours')} must be 1 or more"
+            )
 
 
 def train_fishvoice(speakers: Sequence[Floats], options: FishvoiceOptions) -> Affine:
