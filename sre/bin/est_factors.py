@@ -13,7 +13,7 @@ from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.contents import model_of
 from sre.io.models import load_model, save_model
-from sre.models.factors.em import Moments
+from sre.models.factors.em import FactorSums
 from sre.models.factors.training import FactorAccumulator, FactorTraining
 
 
@@ -28,7 +28,7 @@ def main(
     stored = load_model(state, FactorTraining, mapped=True)
     paths = [accumulator, *more_accumulators]
     missing = set(range(1, len(paths) + 1))
-    totals: tuple[Moments, ...] = ()
+    totals: tuple[FactorSums, ...] = ()
     for path in paths:
         share = load_model(path, FactorAccumulator, mapped=bool(totals))  # The first is added to.
         if share.built_on != stored.fingerprint:

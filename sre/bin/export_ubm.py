@@ -7,7 +7,7 @@ from sre.cli import program
 from sre.io.kaldi_gmm import write_kaldi_gmm
 from sre.io.models import load_model
 from sre.models.gmm.diagonal import DiagGmm
-from sre.models.gmm.selection import coefficients_of
+from sre.models.gmm.shortlists import coefficients_of
 
 
 @program

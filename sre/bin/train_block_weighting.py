@@ -12,7 +12,7 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.models import Stored, load_model
 from sre.models.factors.jfa import Jfa
-from sre.models.transforms.block_weighting import train_block_weighting
+from sre.models.transforms.block_weighting import fit_block_weighting
 from sre.models.transforms.chain import CompensatedSupervector, Transform
 from sre.training.training_set import TrainingSet
 
@@ -25,7 +25,7 @@ def main(jfa: Path, spk2utt: str, stats_rspecifier: str, transform_out: Path) ->
         raise InputError(f"{jfa} has no eigenchannels; train it on speakers who have two or more recordings")
     compensation = Transform(stored.model.input_shape, (CompensatedSupervector(eigenchannels),))
     data = TrainingSet(spk2utt, stats_rspecifier, replace(stored, model=compensation))
-    weighting = data.fit(train_block_weighting, data.speakers(), eigenchannels.shape[1])
+    weighting = data.fit(fit_block_weighting, data.speakers(), eigenchannels.shape[1])
     data.save(transform_out, compensation.then(weighting))
 
 

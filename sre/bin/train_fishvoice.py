@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.transforms.fishvoice import FishvoiceOptions, train_fishvoice
+from sre.models.transforms.fishvoice import FishvoiceOptions, fit_fishvoice
 from sre.training.selection import best_recorded
 from sre.training.training_set import TrainingSet, TransformOption, require_positive
 
@@ -22,7 +22,7 @@ def main(
 ) -> None:
     require_positive(max_recordings=max_recordings)
     data = TrainingSet(spk2utt, vectors_rspecifier, transform, partial(best_recorded, limit=max_recordings))
-    data.save(transform_out, data.transform.then(data.fit(train_fishvoice, list(data.speakers()), options)))
+    data.save(transform_out, data.transform.then(data.fit(fit_fishvoice, list(data.speakers()), options)))
 
 
 if __name__ == "__main__":

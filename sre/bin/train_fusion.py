@@ -14,7 +14,7 @@ from sre.cli import Writes, program
 from sre.io.contents import SCORES
 from sre.io.models import save_model
 from sre.io.trials import write_scores, write_trials
-from sre.scoring.fusion_training import FusionOptions, train_fusion
+from sre.scoring.fusion_training import FusionOptions, fit_fusion
 from sre.training.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
 
 
@@ -33,7 +33,7 @@ def main(
 ) -> None:
     files = name_systems([scores, *more_scores])
     listed, development = sources.development(trials, files.values())
-    trained = train_fusion(list(files), development, options)
+    trained = fit_fusion(list(files), development, options)
     held_out = listed.take(trained.is_held_out)
     if held_out_scores:
         write_scores(held_out_scores, held_out, trained.held_out_llrs[trained.is_held_out])

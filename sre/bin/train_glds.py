@@ -12,7 +12,7 @@ from sre.io.fingerprints import table_fingerprint
 from sre.io.lists import read_groups
 from sre.io.models import save_model
 from sre.io.tables import read_table
-from sre.models.transforms.glds import train_glds
+from sre.models.transforms.glds import fit_glds
 from sre.progress import progress
 from sre.training.selection import spread_over_speakers
 from sre.training.training_set import require_positive
@@ -29,7 +29,7 @@ def main(
     require_positive(max_recordings=max_recordings)
     keys = [key for keys in spread_over_speakers(read_groups(spk2utt), max_recordings).values() for key in keys]
     try:
-        glds = train_glds(progress(read_table(feats_rspecifier, keys=keys), len(keys)))
+        glds = fit_glds(progress(read_table(feats_rspecifier, keys=keys), len(keys)))
     except InputError as error:
         raise InputError(f"{spk2utt} in {feats_rspecifier}: {error}") from None
     save_model(glds_out, glds, table_fingerprint(feats_rspecifier))

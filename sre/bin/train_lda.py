@@ -5,7 +5,7 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.models.transforms.chain import LengthNorm
-from sre.models.transforms.scatter import train_lda
+from sre.models.transforms.scatter import fit_lda
 from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction, require_positive
 
 
@@ -23,7 +23,7 @@ def main(
     require_positive(dim=dim)
     require_fraction(shrinkage=shrinkage)
     data = TrainingSet(spk2utt, vectors_rspecifier, transform)
-    lda = data.transform.then(train_lda(data.scatter(), dim, shrinkage))
+    lda = data.transform.then(fit_lda(data.scatter(), dim, shrinkage))
     data.save(transform_out, lda.then(LengthNorm()) if normalize_length else lda)
 
 

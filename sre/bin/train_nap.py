@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.transforms.nap import train_nap
+from sre.models.transforms.nap import fit_nap
 from sre.training.training_set import TrainingSet, TransformOption, require_positive
 
 
@@ -20,7 +20,7 @@ def main(
 ) -> None:
     require_positive(corank=corank, passes=passes)
     data = TrainingSet(spk2utt, vectors_rspecifier, transform)
-    nap = data.fit(train_nap, lambda: (list(batch.values()) for batch in data.batches()), corank, passes)
+    nap = data.fit(fit_nap, lambda: (list(batch.values()) for batch in data.batches()), corank, passes)
     data.save(transform_out, data.transform.then(nap))
 
 

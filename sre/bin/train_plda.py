@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.cli import program
-from sre.models.backends.plda import train_plda
+from sre.models.backends.plda import fit_plda
 from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction, require_positive
 
 
@@ -22,7 +22,7 @@ def main(
     require_positive(num_iters=num_iters)
     require_fraction(shrinkage=shrinkage, smoothing=smoothing)
     data = TrainingSet(spk2utt, vectors_rspecifier, transform)
-    data.save(backend_out, train_plda(data.transform, data.scatter(), num_iters, shrinkage, smoothing))
+    data.save(backend_out, fit_plda(data.transform, data.scatter(), num_iters, shrinkage, smoothing))
 
 
 if __name__ == "__main__":

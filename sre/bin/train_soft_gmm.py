@@ -16,7 +16,7 @@ from sre.io.fingerprints import table_fingerprint
 from sre.io.models import save_model
 from sre.models.gmm.diagonal import check_size
 from sre.models.gmm.sampling import draw_sample
-from sre.models.gmm.soft import train_soft_gmm
+from sre.models.gmm.soft import fit_soft_gmm
 from sre.training.training_set import require_positive
 from sre.training.ubm import PassOptions, TrainingFeatures
 
@@ -41,7 +41,7 @@ def main(
     if not len(frames):
         raise InputError(f"{utt2spk}: none of the recordings holds speech")
     check_size(num_gauss, frames.shape[1])
-    gmm = train_soft_gmm(frames, num_gauss, _columns(align_columns, frames.shape[1]), scale)
+    gmm = fit_soft_gmm(frames, num_gauss, _columns(align_columns, frames.shape[1]), scale)
     save_model(gmm_out, gmm, table_fingerprint(feats_rspecifier))
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.models.transforms.chain import LengthNorm
-from sre.models.transforms.scatter import train_wccn
+from sre.models.transforms.scatter import fit_wccn
 from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction
 
 
@@ -21,7 +21,7 @@ def main(
 ) -> None:
     require_fraction(shrinkage=shrinkage)
     data = TrainingSet(spk2utt, vectors_rspecifier, transform)
-    wccn = data.transform.then(train_wccn(data.scatter(), shrinkage))
+    wccn = data.transform.then(fit_wccn(data.scatter(), shrinkage))
     data.save(transform_out, wccn.then(LengthNorm()) if normalize_length else wccn)
 
 

@@ -22,7 +22,7 @@ from sre.io.makers import is_made_by, note_maker
 from sre.io.specifiers import parse_rspecifier, parse_wspecifier
 from sre.io.streams import Name, is_command, is_descriptor, is_file, is_standard
 
-Identity = tuple[int, int]  # Device and inode, which all names of a file share.
+FileId = tuple[int, int]  # Device and inode, which all names of a file share.
 
 # Programs may add other lists to a data directory that they read, such as feats.scp and utt2dur.
 _READ_LISTS = ("wav.scp", "utt2spk", "spk2utt", "segments", "spk2gender", "utt2channel", "reco2file_and_channel")
@@ -84,7 +84,7 @@ class _Guard:
     def __init__(self, program: str, uses: Sequence[Use]) -> None:
         self.program, self.uses = program, uses
         self.claimed: dict[Path, _Output] = {}
-        self.replaced: dict[Identity, _Output] = {}
+        self.replaced: dict[FileId, _Output] = {}
 
     def admit(self, outputs: Sequence[_Output]) -> None:
         for output in outputs:
@@ -246,7 +246,7 @@ def _without_place(entry: str) -> str:
     return archive if offset.isdecimal() else source
 
 
-def _identity(name: Name) -> Identity | None:
+def _identity(name: Name) -> FileId | None:
     """None for a pipe or a device, which holds nothing to lose."""
     with suppress(OSError, ValueError):
         status = os.stat(name)

@@ -44,13 +44,13 @@ class FusionOptions:
 
 
 @dataclass(frozen=True)
-class TrainedFusion:
+class FittedFusion:
     fusion: Fusion
     is_held_out: Mask  # the trials that cross-validation could score: all, unless speakers are very few
     held_out_llrs: Floats  # for every trial; 0 for the others
 
 
-def train_fusion(systems: Sequence[str], development: Development, options: FusionOptions) -> TrainedFusion:
+def fit_fusion(systems: Sequence[str], development: Development, options: FusionOptions) -> FittedFusion:
     evidence = development.evidence
     spoken = evidence.has_speech
     routes = {"all": spoken}
@@ -83,7 +83,7 @@ def train_fusion(systems: Sequence[str], development: Development, options: Fusi
         uses_channels=len(routes) > 1 or (options.side_info and bool(evidence.tests.channel.any())),
         uses_seconds=options.side_info and bool(evidence.seconds.any()),
     )
-    return TrainedFusion(fusion, is_held_out, held_out_llrs)
+    return FittedFusion(fusion, is_held_out, held_out_llrs)
 
 
 def quick_linear_fusion(development: Development, prior: float) -> LinearFusion:

@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 from sre.errors import InputError
 from sre.models.gmm import sampling as gmm_sampling
 from sre.models.gmm.sampling import draw_sample, subsample
-from sre.models.gmm.training import accumulate, grow, train_gmm, update
+from sre.models.gmm.training import accumulate, fit_gmm, grow, update
 
 
 def clustered(count, num_clusters=6, dim=5, seed=0):
@@ -22,7 +22,7 @@ def clustered(count, num_clusters=6, dim=5, seed=0):
 
 def test_an_iteration_equals_scikit_learns():
     frames = clustered(5000)
-    start = replace(train_gmm(frames[:300], 6), exact=True)
+    start = replace(fit_gmm(frames[:300], 6), exact=True)
     ours = update(start, accumulate(start, [frames[:3000]]) + accumulate(start, [frames[3000:]]))
     initial = {"weights_init": start.weights, "means_init": start.means, "precisions_init": 1 / start.variances}
     with warnings.catch_warnings(action="ignore"):
@@ -34,7 +34,7 @@ def test_an_iteration_equals_scikit_learns():
 
 def test_em_never_lowers_the_likelihood():
     frames = clustered(3000)
-    gmm, history = train_gmm(frames[:200], 10), []
+    gmm, history = fit_gmm(frames[:200], 10), []
     for _ in range(8):
         gmm = replace(gmm, exact=True)
         accumulator = accumulate(gmm, [frames])
@@ -45,7 +45,7 @@ def test_em_never_lowers_the_likelihood():
 def test_held_out_likelihood_matches_scikit_learns():
     frames, held_out = clustered(12000, 60, 8), clustered(4000, 60, 8, seed=1)
     theirs = GaussianMixture(20, covariance_type="diag", random_state=0).fit(frames).score(held_out)
-    assert replace(train_gmm(frames, 20), exact=True).log_likelihoods(held_out).mean() > theirs - 0.1
+    assert replace(fit_gmm(frames, 20), exact=True).log_likelihoods(held_out).mean() > theirs - 0.1
 
 
 def test_neither_threads_nor_resuming_change_the_model():
@@ -61,7 +61,7 @@ def test_neither_threads_nor_resuming_change_the_model():
 def test_few_repeated_or_constant_frames_give_a_usable_model(count, num_gauss, constant, distinct):
     frames = clustered(distinct)[np.arange(count) % distinct]
     frames[:, 2] = constant
-    gmm = train_gmm(frames, num_gauss)
+    gmm = fit_gmm(frames, num_gauss)
     assert gmm.num_gauss == min(num_gauss, max(1, count // 20))
     assert np.isfinite(gmm.extract([clustered(10)])).all()
 
@@ -69,14 +69,14 @@ def test_few_repeated_or_constant_frames_give_a_usable_model(count, num_gauss, c
 def test_a_constant_dimension_survives_selection():
     frames = clustered(3000, 40, 4)
     frames[:, 1] = 7
-    gmm = train_gmm(frames, 140)
+    gmm = fit_gmm(frames, 140)
     assert gmm.weights @ np.abs(gmm.means[:, 1] - 7) < 1e-3
     assert gmm.extract([frames[:100]])[0, :, 0].sum() == pytest.approx(100)
 
 
 def test_no_frames_is_an_error():
     with pytest.raises(InputError, match="no frames"):
-        train_gmm(np.zeros((0, 3)), 2)
+        fit_gmm(np.zeros((0, 3)), 2)
 
 
 def numbered(lengths):

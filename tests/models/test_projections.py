@@ -7,11 +7,11 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from sre.models.backends.cosine import Cosine
-from sre.models.backends.plda import estimate_covariances, train_plda
+from sre.models.backends.plda import estimate_covariances, fit_plda
 from sre.models.transforms.chain import MapSupervector, Transform
-from sre.models.transforms.fishvoice import FishvoiceOptions, boundary_scatter, train_fishvoice
-from sre.models.transforms.nap import train_nap
-from sre.models.transforms.scatter import Scatter, train_lda, train_wccn
+from sre.models.transforms.fishvoice import FishvoiceOptions, boundary_scatter, fit_fishvoice
+from sre.models.transforms.nap import fit_nap
+from sre.models.transforms.scatter import Scatter, fit_lda, fit_wccn
 
 
 def population(seed, counts, dim):
@@ -27,12 +27,12 @@ def test_lda_matches_scikit_learn():
     speakers, *_ = population(0, [3, 9, 5, 7] * 5, 8)
     labels = np.repeat(range(20), [len(rows) for rows in speakers])
     oracle = LinearDiscriminantAnalysis(solver="eigen").fit(np.vstack(speakers), labels)
-    assert subspace_angles(train_lda(Scatter.of(speakers), 3, 0).matrix, oracle.scalings_[:, :3]).max() < 1e-6
+    assert subspace_angles(fit_lda(Scatter.of(speakers), 3, 0).matrix, oracle.scalings_[:, :3]).max() < 1e-6
 
 
 def test_wccn_whitens_within_speaker_variation():
     speakers, *_ = population(1, [4] * 30, 6)
-    wccn = train_wccn(Scatter.of(speakers), 0)
+    wccn = fit_wccn(Scatter.of(speakers), 0)
     np.testing.assert_allclose(Scatter.of(map(wccn.apply, speakers)).within, np.eye(6), atol=1e-4)
 
 
@@ -47,7 +47,7 @@ def test_plda_scores_are_the_gaussian_likelihood_ratio(enrolments):
     speakers, *_ = population(3, [5] * 40, 4)
     scatter = Scatter.of(speakers)
     within, between = estimate_covariances(scatter, 5)
-    plda = train_plda(Transform((4,)), scatter, 5, 0, 0)
+    plda = fit_plda(Transform((4,)), scatter, 5, 0, 0)
 
     def together(rows):
         covariance = np.kron(np.ones((len(rows),) * 2), between) + np.kron(np.eye(len(rows)), within)
@@ -64,7 +64,7 @@ def test_few_speakers_and_a_constant_dimension_stay_finite(seed, counts, dim):
     for rows in speakers:
         rows[:, 0] = 7
     scatter, plain = Scatter.of(speakers), Transform((dim,))
-    stages = [train_lda(scatter, 50, 0.05), train_wccn(scatter, 0.05), train_fishvoice(speakers, FishvoiceOptions())]
+    stages = [fit_lda(scatter, 50, 0.05), fit_wccn(scatter, 0.05), fit_fishvoice(speakers, FishvoiceOptions())]
     for backend in [train_plda(plain, scatter, 10, 0.05, 0.3), *(Cosine(plain.then(stage)) for stage in stages)]:
         assert np.isfinite(backend.enroll(speakers) @ backend.embed(speakers[0]).T).all()
 
@@ -87,7 +87,7 @@ def test_the_boundary_scatter_matches_its_literal_sum(monkeypatch, rows_at_a_tim
 
 def test_untruncated_fishvoice_is_wccn():
     speakers, *_ = population(5, [5] * 12, 6)
-    stages = train_fishvoice(speakers, FishvoiceOptions(dim=6)), train_wccn(Scatter.of(speakers), 0)
+    stages = fit_fishvoice(speakers, FishvoiceOptions(dim=6)), fit_wccn(Scatter.of(speakers), 0)
     fishvoice, wccn = (Cosine(Transform((6,), (stage,))).embed(np.vstack(speakers)) for stage in stages)
     np.testing.assert_allclose(fishvoice @ fishvoice.T, wccn @ wccn.T, atol=1e-5)
 
@@ -99,10 +99,10 @@ def test_nap_removes_the_leading_singular_vectors():
         (random.standard_normal((4, 5)) @ nuisance + random.normal(size=(4, 200))).astype("f4") for _ in range(30)
     ]
     leading = np.linalg.svd(np.vstack([rows - rows.mean(axis=0) for rows in speakers]))[2][:5]
-    nap = train_nap(lambda: [speakers[:7], speakers[7:]], 5, 5)
+    nap = fit_nap(lambda: [speakers[:7], speakers[7:]], 5, 5)
     centred = speakers[0] - np.vstack(speakers).mean(axis=0)
     np.testing.assert_allclose(nap.apply(speakers[0]), centred - centred @ leading.T @ leading, atol=1e-3)
-    assert len(train_nap(lambda: [speakers[:2]], 50, 5).directions) == 6
+    assert len(fit_nap(lambda: [speakers[:2]], 50, 5).directions) == 6
 
 
 def test_a_supervector_is_the_scaled_map_offset():

@@ -3,8 +3,8 @@ from scipy.linalg import eigh
 from scipy.special import softmax
 from scipy.stats import norm
 
-from sre.models.gmm.soft import train_soft_gmm
-from sre.models.transforms.block_weighting import train_block_weighting
+from sre.models.gmm.soft import fit_soft_gmm
+from sre.models.transforms.block_weighting import fit_block_weighting
 from sre.models.transforms.chain import CompensatedSupervector
 
 RANDOM = np.random.default_rng(0)
@@ -17,7 +17,7 @@ def clustered_frames(count):
 
 
 def test_statistics_match_their_definition():
-    model, frames = train_soft_gmm(clustered_frames(3000), 6, np.array([0, 2]), 0.3), clustered_frames(1500)
+    model, frames = fit_soft_gmm(clustered_frames(3000), 6, np.array([0, 2]), 0.3), clustered_frames(1500)
     gmm = model.aligner.gmm
     densities = norm.logpdf(frames[:, None, [0, 2]], gmm.means, np.sqrt(gmm.variances)).sum(axis=2)
     posteriors = softmax(0.3 * (np.log(gmm.weights) + densities), axis=1)
@@ -29,7 +29,7 @@ def test_statistics_match_their_definition():
 
 def test_each_gaussians_frames_are_whitened_and_a_constant_column_is_ignored():
     frames = np.column_stack([clustered_frames(20000), np.full(20000, 7, "f4")])
-    model = train_soft_gmm(frames, 2, np.array([0]), 1.0)
+    model = fit_soft_gmm(frames, 2, np.array([0]), 1.0)
     for mean, whitening in zip(model.means, model.whitening):
         own = frames[np.sign(frames[:, 0]) == np.sign(mean[0])]
         np.testing.assert_allclose(np.cov(((own - mean) @ whitening).T), np.diag([1, 1, 1, 1, 0]), atol=0.05)
@@ -51,5 +51,5 @@ def test_block_weighting_matches_its_definition():
     t, w = (blocks.reshape(-1, 3).T @ blocks.reshape(-1, 3) for blocks in (total, within))
     ratios, basis = eigh(t / len(total), w / (len(total) - len(repeated)))
     expected = (total.reshape(-1, 3) @ basis * np.sqrt((ratios - 1) / (2 * ratios - 1))).reshape(len(total), -1)
-    found = train_block_weighting(speakers, 3).apply(np.vstack(repeated))
+    found = fit_block_weighting(speakers, 3).apply(np.vstack(repeated))
     np.testing.assert_allclose(found @ found.T, expected @ expected.T, atol=1e-4)

@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 
 from sre.models.backends.svm import prepare_svm
 from sre.models.transforms.chain import Transform
-from sre.models.transforms.glds import train_glds
+from sre.models.transforms.glds import fit_glds
 
 
 def machine(background, cost=1000.0):
@@ -54,9 +54,9 @@ def test_glds_matches_the_literal_expansion():
 
     r = (expand(np.vstack(recordings)) ** 2).mean(axis=0)
     expected = expand(recordings[1]).mean(axis=0) / np.sqrt(np.where(r > 0, r, 1))
-    found = train_glds(enumerate(recordings)).extract([recordings[1], np.empty((0, 0))])
+    found = fit_glds(enumerate(recordings)).extract([recordings[1], np.empty((0, 0))])
     np.testing.assert_allclose(found, [expected, 0 * expected], atol=1e-5)
 
 
 def test_36_features_expand_to_9139():
-    assert len(train_glds([("a", np.ones((2, 36), "f4"))]).scale) == 9139
+    assert len(fit_glds([("a", np.ones((2, 36), "f4"))]).scale) == 9139

@@ -12,7 +12,7 @@ from sre.errors import InputError
 from sre.evaluation import NAMED_POINTS, Detection
 from sre.scoring.development import Development, Evidence
 from sre.scoring.folds import Folds
-from sre.scoring.fusion_training import FusionOptions, train_fusion
+from sre.scoring.fusion_training import FusionOptions, fit_fusion
 from sre.scoring.logistic import LogisticLoss, fit_logistic
 from sre.scoring.mlp import Objective
 
@@ -41,7 +41,7 @@ def with_scores(development, scores):
 
 
 def train(development, options):
-    return train_fusion("abcd"[: development.evidence.scores.shape[1]], development, options)
+    return fit_fusion("abcd"[: development.evidence.scores.shape[1]], development, options)
 
 
 def cllr(fusion, development):

@@ -62,7 +62,7 @@ def estimate_covariances(scatter: Scatter, iterations: int) -> tuple[Floats, Flo
     return within, between
 
 
-def train_plda(transform: Transform, scatter: Scatter, iterations: int, shrinkage: float, smoothing: float) -> Plda:
+def fit_plda(transform: Transform, scatter: Scatter, iterations: int, shrinkage: float, smoothing: float) -> Plda:
     """Few speakers make the large speaker variances too large and the small ones zero; `smoothing` evens them out."""
     within, between = estimate_covariances(scatter, iterations)
     variances, basis = diagonalise(scatter.shrunk(within, shrinkage), between)

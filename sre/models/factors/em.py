@@ -17,7 +17,7 @@ _START_RELEVANCE = 4.0
 
 
 @dataclass(frozen=True)
-class Moments:
+class FactorSums:
     """Sums over recordings or speakers. Symmetric matrices are packed; for D everything is elementwise."""
 
     count: Floats  # one value
@@ -28,11 +28,11 @@ class Moments:
     weighted_second: Floats  # N E[hh'], for each Gaussian
 
     @classmethod
-    def zeros(cls, loading: Floats, second: tuple[int, ...], weighted_second: tuple[int, ...]) -> "Moments":
+    def zeros(cls, loading: Floats, second: tuple[int, ...], weighted_second: tuple[int, ...]) -> "FactorSums":
         cross, weighted = algebra.zeros(loading.shape), algebra.zeros(weighted_second)
         return cls(np.zeros(1), np.zeros(1), np.zeros(len(loading)), cross, np.zeros(second), weighted)
 
-    def add(self, other: "Moments") -> None:
+    def add(self, other: "FactorSums") -> None:
         for field in fields(self):
             getattr(self, field.name)[...] += getattr(other, field.name)
 
@@ -45,11 +45,11 @@ class Moments:
 class Pass(Protocol):
     """One pass over the data, which turns a loading into a better one."""
 
-    def zeros(self) -> Moments: ...
+    def zeros(self) -> FactorSums: ...
 
-    def accumulate(self, moments: Moments, batch: StatsBatch) -> None: ...
+    def accumulate(self, moments: FactorSums, batch: StatsBatch) -> None: ...
 
-    def update(self, moments: Moments) -> Floats:
+    def update(self, moments: FactorSums) -> Floats:
         """The new loading. The moments are used up."""
 
 
@@ -59,18 +59,18 @@ class EmPass:
     def __init__(self, loading: Floats) -> None:
         self.subspace = Subspace(loading)
 
-    def zeros(self) -> Moments:
+    def zeros(self) -> FactorSums:
         size = algebra.packed_size(self.subspace.rank)
-        return Moments.zeros(self.subspace.loading, (size,), (self.subspace.gaussians, size))
+        return FactorSums.zeros(self.subspace.loading, (size,), (self.subspace.gaussians, size))
 
-    def accumulate(self, moments: Moments, batch: StatsBatch) -> None:
+    def accumulate(self, moments: FactorSums, batch: StatsBatch) -> None:
         means, seconds, objective = self.subspace.moments(batch)
         moments.tally(batch.counts, objective)
         moments.second[:] += seconds.sum(axis=0)
         algebra.add_product(moments.cross.reshape(-1, self.subspace.rank), batch.supervectors, means)
         algebra.add_product(moments.weighted_second, batch.counts, seconds)
 
-    def update(self, moments: Moments) -> Floats:
+    def update(self, moments: FactorSums) -> Floats:
         loading = moments.cross
         with algebra.one_thread():
             for gaussian, second in enumerate(moments.weighted_second):
@@ -93,10 +93,10 @@ class StartPass:
         self.basis, self.is_last = Subspace(basis), is_last
         self.weights = np.sqrt((occupancy + MIN_OCCUPANCY) / occupancy.sum(), dtype=np.float32)
 
-    def zeros(self) -> Moments:
-        return Moments.zeros(self.basis.loading, (algebra.packed_size(self.basis.rank),), (0,))
+    def zeros(self) -> FactorSums:
+        return FactorSums.zeros(self.basis.loading, (algebra.packed_size(self.basis.rank),), (0,))
 
-    def accumulate(self, moments: Moments, batch: StatsBatch) -> None:
+    def accumulate(self, moments: FactorSums, batch: StatsBatch) -> None:
         gains = self.weights / (batch.counts + _START_RELEVANCE)
         scaled = (batch.firsts * gains[:, :, None]).reshape(len(batch), -1)
         coordinates = scaled @ self.basis.matrix
@@ -106,7 +106,7 @@ class StartPass:
         moments.second[:] += second
         algebra.add_product(moments.cross.reshape(-1, self.basis.rank), scaled, coordinates)
 
-    def update(self, moments: Moments) -> Floats:
+    def update(self, moments: FactorSums) -> Floats:
         # Nystrom's root of the covariance. Unlike eigenvectors it has no signs that rounding could flip.
         root = _multiply(moments.cross, np.linalg.inv(_lower_root(moments.second * moments.count)).T)
         if self.is_last:
@@ -120,10 +120,10 @@ class DiagonalPass:
     def __init__(self, diagonal: Floats) -> None:
         self.diagonal = diagonal
 
-    def zeros(self) -> Moments:
-        return Moments.zeros(self.diagonal, self.diagonal.shape, self.diagonal.shape)
+    def zeros(self) -> FactorSums:
+        return FactorSums.zeros(self.diagonal, self.diagonal.shape, self.diagonal.shape)
 
-    def accumulate(self, moments: Moments, batch: StatsBatch) -> None:
+    def accumulate(self, moments: FactorSums, batch: StatsBatch) -> None:
         objective = 0.0
         for counts, residual in zip(batch.counts[:, :, None], batch.firsts):
             precision = 1 + counts * self.diagonal**2
@@ -135,7 +135,7 @@ class DiagonalPass:
             moments.weighted_second[:] += counts * second
         moments.tally(batch.counts, objective)
 
-    def update(self, moments: Moments) -> Floats:
+    def update(self, moments: FactorSums) -> Floats:
         seen = moments.occupancy >= MIN_OCCUPANCY
         diagonal = self.diagonal.copy()
         diagonal[seen] = moments.cross[seen] / moments.weighted_second[seen]

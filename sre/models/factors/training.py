@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats
-from sre.models.factors.em import DiagonalPass, EmPass, Moments, Pass, StartPass, random_basis
+from sre.models.factors.em import DiagonalPass, EmPass, FactorSums, Pass, StartPass, random_basis
 from sre.models.factors.ivector import IvectorExtractor
 from sre.models.factors.jfa import Jfa, diagonal_offsets, sum_stats
 from sre.models.factors.plan import FactorPlan
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 KEPT_BYTES = 384 * 2**20
 _SPEAKER_RELEVANCE = 4.0  # for the speaker means that U is trained around, where the model has no D
 
-Speakers = Sequence[list[int]]  # positions in the plan's recordings
+SpeakerGroups = Sequence[list[int]]  # positions in the plan's recordings
 Work = Iterator[tuple[int, StatsBatch]]  # a batch, with the number of the matrix that it trains
 
 
@@ -57,7 +57,9 @@ class FactorTraining:
             return IvectorExtractor(self.voices[0])
         return Jfa(self._joined(self.voices), self._joined(self.channels), self._diagonal())
 
-    def accumulate(self, stats: Mapping[str, Floats], share: Callable[[Speakers], Speakers]) -> tuple[Moments, ...]:
+    def accumulate(
+        self, stats: Mapping[str, Floats], share: Callable[[SpeakerGroups], SpeakerGroups]
+    ) -> tuple[FactorSums, ...]:
         """The sums of the next pass over a share of the speakers, for each matrix that it trains."""
         return self._sum(self._work(stats, share))
 
@@ -72,19 +74,19 @@ class FactorTraining:
                 del sums
                 yield training
 
-    def _work(self, stats: Mapping[str, Floats], share: Callable[[Speakers], Speakers]) -> Work:
+    def _work(self, stats: Mapping[str, Floats], share: Callable[[SpeakerGroups], SpeakerGroups]) -> Work:
         field, _ = self.schedule[self.passes_done]
         source = {"voices": self._pooled, "channels": self._session_residuals, "diagonal": self._speaker_residuals}
         return source[field](_Recordings(stats, self.plan.recordings), share)
 
-    def _sum(self, work: Iterable[tuple[int, StatsBatch]]) -> tuple[Moments, ...]:
+    def _sum(self, work: Iterable[tuple[int, StatsBatch]]) -> tuple[FactorSums, ...]:
         passes = self._next_passes()
         sums = tuple(one.zeros() for one in passes)
         for number, batch in work:
             passes[number].accumulate(sums[number], batch)
         return sums
 
-    def update(self, sums: Sequence[Moments]) -> "FactorTraining":
+    def update(self, sums: Sequence[FactorSums]) -> "FactorTraining":
         field, iteration = self.schedule[self.passes_done]
         letter = "T" if self.plan.for_ivectors else {"voices": "V", "channels": "U", "diagonal": "D"}[field]
         gains = ", ".join(f"{moments.objective[0] / moments.occupancy.sum():.5f}" for moments in sums)
@@ -116,17 +118,17 @@ class FactorTraining:
     def _joined(self, blocks: Sequence[Floats]) -> Floats:
         return np.concatenate([np.empty((self.plan.gaussians, self.plan.dim, 0), np.float32), *blocks], axis=2)
 
-    def _pool(self, stats: "_Recordings", speakers: Speakers) -> Iterator[tuple[Speakers, StatsBatch]]:
+    def _pool(self, stats: "_Recordings", speakers: SpeakerGroups) -> Iterator[tuple[SpeakerGroups, StatsBatch]]:
         shape = self.plan.gaussians, self.plan.dim
         for group in batched(speakers, batch_size(*shape, self.plan.voice_rank)):
             pooled = (sum_stats(stats.of(positions)) for positions in group)
             yield group, StatsBatch.stack(pooled, len(group), shape)
 
-    def _pooled(self, stats: "_Recordings", share: Callable[[Speakers], Speakers]) -> Work:
+    def _pooled(self, stats: "_Recordings", share: Callable[[SpeakerGroups], SpeakerGroups]) -> Work:
         for _, batch in self._pool(stats, share(self.plan.speakers_in(self.plan.voice_list))):
             yield 0, batch
 
-    def _session_residuals(self, stats: "_Recordings", share: Callable[[Speakers], Speakers]) -> Work:
+    def _session_residuals(self, stats: "_Recordings", share: Callable[[SpeakerGroups], SpeakerGroups]) -> Work:
         """f - N x the speaker's MAP offset. That comes from all lists, so that U learns what separates them too."""
         plan = self.plan
         diagonal = np.full((1, 1), (plan.relevance or _SPEAKER_RELEVANCE) ** -0.5, np.float32)
@@ -140,7 +142,7 @@ class FactorTraining:
                     batch.remove(offsets[row] for row, _ in group)
                     yield number, batch
 
-    def _speaker_residuals(self, stats: "_Recordings", share: Callable[[Speakers], Speakers]) -> Work:
+    def _speaker_residuals(self, stats: "_Recordings", share: Callable[[SpeakerGroups], SpeakerGroups]) -> Work:
         plan = self.plan
         jfa = Jfa(self._joined(self.voices), self._joined(self.channels))
         size = batch_size(plan.gaussians, plan.dim, plan.voice_rank)
@@ -183,4 +185,4 @@ class FactorAccumulator:
 
     part: int
     parts: int
-    sums: tuple[Moments, ...]
+    sums: tuple[FactorSums, ...]

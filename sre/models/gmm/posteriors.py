@@ -13,7 +13,7 @@ import numpy as np
 from sre.arrays import Floats, Ints
 from sre.jit import LANES, round_up
 from sre.models.gmm.kernels import WORD, add_moments, expand, make_scratch
-from sre.models.gmm.selection import Selection, coefficients_of, make_selection
+from sre.models.gmm.shortlists import Selection, coefficients_of, make_selection
 
 BEAM = 4.5  # a Gaussian whose log-likelihood is further below a frame's best gets no posterior
 EXACT_BEAM = 25.0  # what lies further down is lost in float32 anyway

@@ -12,7 +12,7 @@ import numpy as np
 
 from sre.arrays import Floats, Ints
 from sre.models.gmm.diagonal import DiagGmm
-from sre.models.gmm.training import train_gmm
+from sre.models.gmm.training import fit_gmm
 
 _BLOCK_FRAMES = 1024
 _LOWEST_EXPONENT = -30  # Keeps denormal numbers, which are slow, out of the products.
@@ -60,8 +60,8 @@ class SoftGmm:
         return stats
 
 
-def train_soft_gmm(frames: Floats, num_gauss: int, columns: Ints, scale: float) -> SoftGmm:
-    aligner = SoftAligner(train_gmm(frames.take(columns, axis=1), num_gauss), columns, scale)
+def fit_soft_gmm(frames: Floats, num_gauss: int, columns: Ints, scale: float) -> SoftGmm:
+    aligner = SoftAligner(fit_gmm(frames.take(columns, axis=1), num_gauss), columns, scale)
     posteriors = np.ascontiguousarray(aligner.posteriors(frames).T)
     means = posteriors @ frames / posteriors.sum(axis=1, keepdims=True)
     dim = frames.shape[1]

@@ -85,7 +85,7 @@ def update(gmm: DiagGmm, accumulator: GmmAccumulator) -> DiagGmm:
     )
 
 
-def train_gmm(frames: Floats, num_gauss: int) -> DiagGmm:
+def fit_gmm(frames: Floats, num_gauss: int) -> DiagGmm:
     """A mixture grown on frames held in memory."""
     return deque(grow(frames, num_gauss), maxlen=1).pop()
 

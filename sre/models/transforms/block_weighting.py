@@ -16,7 +16,7 @@ from sre.models.transforms.scatter import diagonalise
 _LEAST_SPEAKER_VARIANCE = 1e-3
 
 
-def train_block_weighting(speakers: Iterable[Floats], block_size: int) -> BlockAffine:
+def fit_block_weighting(speakers: Iterable[Floats], block_size: int) -> BlockAffine:
     within, squares = np.zeros((2, block_size, block_size))
     total, repeated_total = np.zeros(()), np.zeros(())
     count = repeated = degrees_of_freedom = 0

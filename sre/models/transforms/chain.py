@@ -97,16 +97,16 @@ class LengthNorm:
         return unit_length(rows)
 
 
-Stage = MapSupervector | CompensatedSupervector | BlockAffine | Affine | Nap | LengthNorm
+TransformStage = MapSupervector | CompensatedSupervector | BlockAffine | Affine | Nap | LengthNorm
 
 
 @dataclass(frozen=True)
 class Transform:
     kind: ClassVar[str] = "transform"
     input_shape: tuple[int, ...]
-    stages: tuple[Stage, ...] = ()
+    stages: tuple[TransformStage, ...] = ()
 
-    def then(self, *stages: Stage) -> Self:
+    def then(self, *stages: TransformStage) -> Self:
         return replace(self, stages=self.stages + stages)
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:

@@ -29,7 +29,7 @@ class FishvoiceOptions:
             )
 
 
-def train_fishvoice(speakers: Sequence[Floats], options: FishvoiceOptions) -> Affine:
+def fit_fishvoice(speakers: Sequence[Floats], options: FishvoiceOptions) -> Affine:
     scatter = Scatter.of(speakers)
     variances, components = eigen(scatter.total)
     possible = min(int((variances > 1e-9 * variances[0]).sum()), scatter.degrees_of_freedom)

@@ -28,7 +28,7 @@ class Glds:
         return rows
 
 
-def train_glds(recordings: Iterable[tuple[str, Floats]]) -> Glds:
+def fit_glds(recordings: Iterable[tuple[str, Floats]]) -> Glds:
     """R is the mean square of each monomial over the background frames, and a monomial's square is one of squares."""
     total, count, dim = np.zeros(()), 0, 0
     for key, frames in recordings:

@@ -15,7 +15,7 @@ _NEGLIGIBLE = 1e-6  # A variance, relative to the largest.
 Batches = Iterable[list[Floats]]  # Each batch holds some speakers' rows.
 
 
-def train_nap(read: Callable[[], Batches], corank: int, passes: int) -> Nap:
+def fit_nap(read: Callable[[], Batches], corank: int, passes: int) -> Nap:
     """Subspace iteration on the within-speaker scatter. It walks the data `passes` times and never holds it."""
     random = np.random.default_rng(0)
     basis: Floats | None = None

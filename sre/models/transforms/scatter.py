@@ -92,11 +92,11 @@ def lowered(what: str, asked: int, possible: int, reason: str = "all that the tr
     return min(asked, possible)
 
 
-def train_wccn(scatter: Scatter, shrinkage: float) -> Affine:
+def fit_wccn(scatter: Scatter, shrinkage: float) -> Affine:
     return Affine(scatter.mean, whitening(scatter.shrunk(scatter.within, shrinkage)))
 
 
-def train_lda(scatter: Scatter, dim: int, shrinkage: float) -> Affine:
+def fit_lda(scatter: Scatter, dim: int, shrinkage: float) -> Affine:
     """The most discriminant directions, scaled to unit within-speaker variance."""
     _, basis = diagonalise(scatter.shrunk(scatter.within, shrinkage), scatter.between)
     return Affine(scatter.mean, basis[:, : lowered("the LDA dimension", dim, min(len(basis), len(scatter.counts) - 1))])
