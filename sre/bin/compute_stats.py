@@ -26,8 +26,7 @@ def main(
     part: Part = WHOLE,
 ) -> None:
     stored: Stored[Any] = load_model(ubm, DiagGmm, SoftGmm)
-    if isinstance(stored.model, DiagGmm):  # Soft posteriors are always exact.
-        stored = replace(stored, model=replace(stored.model, exact=exact))
+    stored = replace(stored, model=stored.model.with_exact_posteriors(exact))
     apply_extractors([stored], in_pairs([feats_rspecifier, stats_wspecifier, *more]), part)
 
 

@@ -14,8 +14,6 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.models import load_model, save_model
 from sre.io.tables import open_table
-from sre.models.backends.cosine import Cosine
-from sre.models.backends.gmm_ubm import GmmUbm
 from sre.scoring.cohort import Cohort, Method
 from sre.system.kinds import BACKENDS
 from sre.training.cohorts import read_members
@@ -37,10 +35,10 @@ def main(
     require_positive(size=size)
     if top < 0 or top == 1:
         raise InputError(f"--top={top}: expected 0, or at least 2")
-    stored = load_model(backend, *(kind for kind in BACKENDS if kind is not GmmUbm), mapped=True)
+    stored = load_model(backend, *(kind for kind in BACKENDS if kind.takes_cohort), mapped=True)
     stored.check_input(input_rspecifier)
     members = partial(read_members, stored, input_rspecifier, open_table(input_rspecifier), size=size)
-    symmetric = method == "s" and isinstance(stored.model, Cosine) and znorm_data is None
+    symmetric = method == "s" and stored.model.is_symmetric and znorm_data is None
     models, model_owners = (None, []) if method == "z" else members(tnorm_data, as_models=True)
     impostors, owners = (None, []) if method == "t" or symmetric else members(znorm_data or tnorm_data, as_models=False)
     same_speaker = np.array(model_owners, str)[:, None] == np.array(owners, str)

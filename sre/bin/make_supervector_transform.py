@@ -33,7 +33,7 @@ def main(
         save_model(transform_out, Transform((count, 1 + dim), (MapSupervector(weights, relevance),)), gmm.fingerprint)
         return
     factors = load_model(jfa, Jfa)
-    if factors.built_on not in ("", gmm.fingerprint) or factors.model.input_shape != (count, 1 + dim):
+    if factors.built_on not in ("", gmm.fingerprint) or factors.model.takes.sizes != (count, 1 + dim):
         raise InputError(f"{jfa} was not trained on the statistics of {ubm}; give the UBM that it was trained with")
     matrix = factors.model.supervector_root(weights).T
     save_model(transform_out, Transform((len(matrix),), (Affine(np.zeros(len(matrix)), matrix),)), factors.fingerprint)

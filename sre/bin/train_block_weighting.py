@@ -23,7 +23,7 @@ def main(jfa: Path, spk2utt: str, stats_rspecifier: str, transform_out: Path) ->
     eigenchannels = stored.model.eigenchannels
     if not eigenchannels.size:
         raise InputError(f"{jfa} has no eigenchannels; train it on speakers who have two or more recordings")
-    compensation = Transform(stored.model.input_shape, (CompensatedSupervector(eigenchannels),))
+    compensation = Transform(stored.model.takes.sizes, (CompensatedSupervector(eigenchannels),))
     data = TrainingSet(spk2utt, stats_rspecifier, replace(stored, model=compensation))
     weighting = data.fit(fit_block_weighting, data.speakers(), eigenchannels.shape[1])
     data.save(transform_out, compensation.then(weighting))

@@ -46,6 +46,11 @@ class LinearFusion:
     bias: float
     side_terms: SideTerms | None = None
 
+    @property
+    def least_seconds(self) -> Floats | None:
+        """The least speech in a model and in a test that it was trained on, if it keeps that."""
+        return self.side_terms.seconds_range[0] if self.side_terms else None
+
     def llrs(self, evidence: Evidence) -> Floats:
         llrs = evidence.scores @ self.weights + self.bias
         return self.side_terms.apply(llrs, evidence) if self.side_terms else llrs

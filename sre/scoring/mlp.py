@@ -35,6 +35,10 @@ class Mlp:
     output_weights: Floats  # one for each unit
     bias: float
 
+    @property
+    def least_seconds(self) -> None:
+        """It knows nothing of durations."""
+
     def llrs(self, evidence: Evidence) -> Floats:
         hidden = _tanh(_inputs(evidence, self.mean, self.deviation) @ self.hidden_weights)
         return hidden @ self.output_weights + self.bias

@@ -10,48 +10,27 @@ from sre.arrays import Floats
 from sre.errors import InputError
 from sre.io.models import Stored
 from sre.io.tables import WHOLE, Part, TableWriter, read_table
-from sre.models.protocols import Extractor, Streaming
+from sre.models.protocols import Extractor, Reader
 from sre.progress import progress
 
 log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
-BATCH_BYTES = 1 << 26
-FEATURE_BATCH_BYTES = 1 << 23  # One recording's frames make a large product already.
-BATCH_RECORDS = 512
-
 
 def batches(
-    model: object, records: Iterable[tuple[str, Value]], size_of: Callable[[Any], int] = lambda array: array.nbytes
+    model: Reader, records: Iterable[tuple[str, Value]], size_of: Callable[[Any], int] = lambda array: array.nbytes
 ) -> Iterator[tuple[list[str], list[Value]]]:
-    """Keys and values, enough at a time for matrix products to pay."""
-    limit = BATCH_BYTES if hasattr(model, "input_shape") else FEATURE_BATCH_BYTES
-    keys: list[str] = []
-    values: list[Value] = []
-    size = 0
-    for key, value in records:
-        keys.append(key)
-        values.append(value)
-        size += size_of(value)
-        if size >= limit or len(keys) == BATCH_RECORDS:
-            yield keys, values
-            keys, values, size = [], [], 0
-    if keys:
-        yield keys, values
+    """Keys and values, as many at a time as suits the model's inputs."""
+    for batch in model.takes.batches(records, lambda record: size_of(record[1])):
+        yield [key for key, _ in batch], [value for _, value in batch]
 
 
-def checked(stored: Stored[Any], rspecifier: str, key: str, array: Floats) -> Floats:
-    """The array, if its shape suits the model. A model whose inputs have a fixed shape gives it as `input_shape`."""
-    shape = getattr(stored.model, "input_shape", None)
-    fits = (
-        array.shape == shape
-        if shape
-        else not array.size or (array.ndim, array.shape[-1]) == (2, stored.model.input_dim)
-    )
-    if not fits:
+def checked(stored: Stored[Reader], table_name: str, key: str, array: Floats) -> Floats:
+    """The array, if its shape suits the model."""
+    if not stored.model.takes.fits(array):
         raise InputError(
-            f"{rspecifier}, key {key}: has shape {array.shape}, but {stored.path} takes "
-            f"{shape or f'matrices of dimension {stored.model.input_dim}'}; use the table that it was trained for"
+            f"{table_name}, key {key}: has shape {array.shape}, but {stored.path} takes {stored.model.takes}; "
+            "use the table that it was trained for"
         )
     return array
 
@@ -70,10 +49,6 @@ def in_pairs(specifiers: Sequence[str]) -> list[tuple[str, str]]:
 
 def extracted(model: Extractor, records: Iterable[tuple[str, Floats]]) -> Iterator[tuple[str, Floats]]:
     """Each record's key with the model's result."""
-    if not isinstance(model, Streaming):
-        for keys, arrays in batches(model, records):
-            yield from zip(keys, model.extract(arrays), strict=True)
-        return
     waiting: deque[str] = deque()
 
     def inputs() -> Iterator[Floats]:

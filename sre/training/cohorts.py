@@ -11,7 +11,6 @@ from sre.errors import InputError
 from sre.io.datadir import Utterance, by_speaker, read_data_dir
 from sre.io.models import Stored
 from sre.io.sides import sides_of
-from sre.models.backends.svm import Svm
 from sre.models.transforms.chain import has_speech
 from sre.scoring.cohort import Members
 from sre.training.selection import spread_over_speakers
@@ -32,10 +31,8 @@ def read_members(
     for keys, inputs in grouped_inputs(backend, rspecifier, table, singles):
         if not as_models:
             batch = backend.model.embed([group[0] for group in inputs])
-        elif isinstance(backend.model, Svm):
-            batch = backend.model.enroll(inputs, [utterances[key].speaker for key in keys])
         else:
-            batch = backend.model.enroll(inputs)
+            batch = backend.model.enroll_cohort(inputs, [utterances[key].speaker for key in keys])
         if not rows.size:
             rows = np.empty((len(singles), batch.shape[1]), np.float32)
         speech = has_speech(batch)

@@ -65,7 +65,7 @@ def test_few_speakers_and_a_constant_dimension_stay_finite(seed, counts, dim):
         rows[:, 0] = 7
     scatter, plain = Scatter.of(speakers), Transform((dim,))
     stages = [fit_lda(scatter, 50, 0.05), fit_wccn(scatter, 0.05), fit_fishvoice(speakers, FishvoiceOptions())]
-    for backend in [train_plda(plain, scatter, 10, 0.05, 0.3), *(Cosine(plain.then(stage)) for stage in stages)]:
+    for backend in [fit_plda(plain, scatter, 10, 0.05, 0.3), *(Cosine(plain.then(stage)) for stage in stages)]:
         assert np.isfinite(backend.enroll(speakers) @ backend.embed(speakers[0]).T).all()
 
 

@@ -30,7 +30,7 @@ def test_scores_match_scikit_learn(count, dim, positives, cost):
 def test_a_cohort_model_is_not_trained_against_its_own_speaker():
     random = np.random.default_rng(1)
     background, tests = random.standard_normal((60, 80)), random.standard_normal((9, 80))
-    named = machine(background).enroll([background[:1]], ["s0"])
+    named = machine(background).enroll_cohort([background[:1]], ["s0"])
     without = machine(background[2:]).enroll([background[:1]])
     np.testing.assert_allclose(tests @ (named - without)[0, :-1] + (named - without)[0, -1], 0, atol=1e-3)
 

@@ -7,20 +7,23 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats
+from sre.models.inputs import InputShape
+from sre.models.protocols import LinearBackend
 from sre.models.transforms.chain import Transform, unit_length
-from sre.models.transforms.unit_vectors import look_transformed
+from sre.models.transforms.unit_vectors import look_transformed, match_only_when_transformed
 
 _LENGTH_TOLERANCE = 5e-3  # for tables that were written with few digits
 
 
 @dataclass(frozen=True)
-class Cosine:
+class Cosine(LinearBackend):
     kind: ClassVar[str] = "cosine"
+    is_symmetric: ClassVar[bool] = True
     transform: Transform
 
     @property
-    def input_shape(self) -> tuple[int, ...]:
-        return self.transform.input_shape
+    def takes(self) -> InputShape:
+        return self.transform.takes
 
     def enroll(self, speakers: Sequence[Sequence[Floats]]) -> Floats:
         """The mean direction of each speaker's recordings."""
@@ -33,4 +36,7 @@ class Cosine:
     def looks_enrolled(self, rows: Floats) -> bool | None:
         if np.abs(np.linalg.norm(rows, axis=1) - 1).max() > _LENGTH_TOLERANCE:
             return False
-        return look_transformed(self.transform, rows) if rows.shape[1:] == self.input_shape else None
+        return look_transformed(self.transform, rows) if self.takes.fits(rows[0]) else None
+
+    def are_like_tests(self, rows: Floats, tests: Sequence[Floats]) -> bool:
+        return self.takes.fits(rows[0]) and match_only_when_transformed(self.transform, rows, np.array(tests))

@@ -11,6 +11,8 @@ from sre.arrays import Floats, Ints, Mask
 from sre.errors import InputError, parameter
 from sre.jit import LANES, kernel, round_up, simd
 from sre.models.gmm.diagonal import DiagGmm
+from sre.models.inputs import InputShape
+from sre.models.protocols import Backend
 
 MODELS_AT_A_TIME = 128
 FRAMES_AT_A_TIME = 2048  # so that the running sums of frames and models stay in the cache
@@ -19,7 +21,7 @@ LOWEST_EXPONENT = -60.0  # anything smaller adds nothing to a sum that holds a 1
 
 
 @dataclass(frozen=True, eq=False)
-class GmmUbm:
+class GmmUbm(Backend):
     """A speaker's row holds [-|d|^2 / 2, d] for each Gaussian, where d is the shift of its mean in units of sigma.
 
     Its product with [1, (x - mean) / sigma] is what the shift adds to that Gaussian's log-likelihood.
@@ -42,6 +44,10 @@ class GmmUbm:
         return self.ubm.input_dim
 
     @property
+    def takes(self) -> InputShape:
+        return self.ubm.takes
+
+    @property
     def row_dim(self) -> int:
         return self.ubm.num_gauss * (1 + self.input_dim)
 
@@ -58,6 +64,16 @@ class GmmUbm:
         blocks = rows.reshape(-1, 1 + self.input_dim)
         squares = np.einsum("ij,ij->i", blocks[:, 1:], blocks[:, 1:])
         return np.allclose(blocks[:, 0], -0.5 * squares, rtol=0.01, atol=0.01)
+
+    def compare(
+        self, models: Floats, tests: Sequence[Floats], model_index: Ints, test_index: Ints
+    ) -> tuple[Floats, None]:
+        self.check_models(models, self.row_dim)
+        scores = np.zeros(len(model_index))
+        for test, frames in enumerate(tests):
+            rows = np.flatnonzero(test_index == test)
+            scores[rows] = self.score(models, frames, model_index[rows])
+        return scores, None
 
     def score(self, models: Floats, feats: Floats, index: Ints | None = None) -> Floats:
         """The mean log-likelihood ratio of one test's frames for each of `models`, or of `models[index]`."""

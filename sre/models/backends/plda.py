@@ -7,19 +7,21 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats
+from sre.models.inputs import InputShape
+from sre.models.protocols import LinearBackend
 from sre.models.transforms.chain import Affine, Transform, has_speech
 from sre.models.transforms.scatter import Scatter, diagonalise
 
 
 @dataclass(frozen=True)
-class Plda:
+class Plda(LinearBackend):
     kind: ClassVar[str] = "plda"
     transform: Transform  # Into the space where the within-speaker covariance is the identity.
     speaker_variances: Floats
 
     @property
-    def input_shape(self) -> tuple[int, ...]:
-        return self.transform.input_shape
+    def takes(self) -> InputShape:
+        return self.transform.takes
 
     def enroll(self, speakers: Sequence[Sequence[Floats]]) -> Floats:
         """Coefficients of t, of t squared and of 1 in ln p(t | enrolment) - ln p(t)."""

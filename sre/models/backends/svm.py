@@ -9,6 +9,8 @@ import numpy as np
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.models.backends import smo
+from sre.models.inputs import InputShape
+from sre.models.protocols import LinearBackend
 from sre.models.transforms.chain import Transform, has_speech
 
 MAX_BACKGROUND = 16384  # A Gram matrix of 1 GiB.
@@ -18,7 +20,7 @@ _TELLING_ROWS = 512
 
 
 @dataclass(frozen=True)
-class Svm:
+class Svm(LinearBackend):
     kind: ClassVar[str] = "svm"
     transform: Transform
     mean: Floats  # Centring changes only the bias, and keeps the kernel precise in single precision.
@@ -29,11 +31,15 @@ class Svm:
     cost: float  # Of each class as a whole, shared among its vectors.
 
     @property
-    def input_shape(self) -> tuple[int, ...]:
-        return self.transform.input_shape
+    def takes(self) -> InputShape:
+        return self.transform.takes
 
-    def enroll(self, speakers: Sequence[Sequence[Floats]], names: Sequence[str] = ()) -> Floats:
-        """Rows [w, bias]. Give the `names` of cohort speakers, so that none is trained against its own recordings."""
+    def enroll(self, speakers: Sequence[Sequence[Floats]]) -> Floats:
+        """Rows [w, bias]."""
+        return self.enroll_cohort(speakers, ())
+
+    def enroll_cohort(self, speakers: Sequence[Sequence[Floats]], names: Sequence[str]) -> Floats:
+        """No speaker is trained against its own recordings."""
         groups = [(rows - self.mean) * np.float32(self.scale) for rows in self.transform.extract_groups(speakers)]
         crosses = np.split(np.concatenate(groups) @ self.background.T, np.cumsum([len(rows) for rows in groups]))
         owners = np.array(self.speakers)
@@ -57,7 +63,7 @@ class Svm:
 
     def looks_enrolled(self, rows: Floats) -> bool | None:
         """A machine scores some background vectors exactly -1, and their mean no higher than 1."""
-        if rows.shape[1:] != self.input_shape:
+        if not self.takes.fits(rows[0]):
             return None
         weights = rows[:_TELLING_ROWS, :-1].astype(np.float64)
         at_mean = weights @ self.mean + rows[:_TELLING_ROWS, -1]

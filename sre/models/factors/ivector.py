@@ -10,17 +10,19 @@ import numpy as np
 
 from sre.arrays import Floats
 from sre.models.factors.subspace import Subspace
+from sre.models.inputs import InputShape
+from sre.models.protocols import Extractor
 
 
 @dataclass(frozen=True)
-class IvectorExtractor:
+class IvectorExtractor(Extractor):
     kind: ClassVar[str] = "ivector_extractor"
 
     loading: Floats  # T: Gaussians x features x rank, in the UBM's standard deviations
 
     @property
-    def input_shape(self) -> tuple[int, ...]:
-        return len(self.loading), self.loading.shape[1] + 1
+    def takes(self) -> InputShape:
+        return InputShape.statistics(*self.loading.shape[:2])
 
     @cached_property
     def _subspace(self) -> Subspace:

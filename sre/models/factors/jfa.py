@@ -14,10 +14,12 @@ from sre.errors import InputError, parameter
 from sre.models.factors import algebra
 from sre.models.factors.stats import StatsBatch, batched, check_stats
 from sre.models.factors.subspace import Subspace, check_definite
+from sre.models.inputs import InputShape
+from sre.models.protocols import Extractor, LinearBackend
 
 
 @dataclass(frozen=True)
-class Jfa:
+class Jfa(Extractor, LinearBackend):
     """An absent V or U has rank 0; an absent D is None."""
 
     kind: ClassVar[str] = "jfa"
@@ -27,8 +29,8 @@ class Jfa:
     diagonal: Floats | None = None  # D: Gaussians x features
 
     @property
-    def input_shape(self) -> tuple[int, ...]:
-        return len(self.eigenvoices), self.eigenvoices.shape[1] + 1
+    def takes(self) -> InputShape:
+        return InputShape.statistics(*self.eigenvoices.shape[:2])
 
     @cached_property
     def _voices(self) -> Subspace:
@@ -45,7 +47,7 @@ class Jfa:
         return Subspace(np.concatenate([self.eigenchannels, self.eigenvoices], axis=2))
 
     @property
-    def _row_dim(self) -> int:
+    def row_dim(self) -> int:
         return self._voices.rank if self.diagonal is None else self.diagonal.size
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
@@ -63,7 +65,7 @@ class Jfa:
         if self.diagonal is None:
             voices = [voice for voice, _ in self._posteriors(speakers)]
             return np.array(voices, np.float32).reshape(len(speakers), self._voices.rank)
-        rows: list[Floats] = [np.empty((0, self._row_dim), np.float32)]
+        rows: list[Floats] = [np.empty((0, self.row_dim), np.float32)]
         for group in batched(speakers, self._joint.batch_size):
             offsets, residuals = self.explain(group)
             rows.append((offsets + diagonal_offsets(self.diagonal, residuals)).reshape(len(group), -1))
@@ -71,7 +73,7 @@ class Jfa:
 
     def embed(self, tests: Sequence[Floats]) -> Floats:
         """A row for each test, such that model . test is the linear score (V y + D z)'(f - N U x) / frames."""
-        rows: list[Floats] = [np.empty((0, self._row_dim), np.float32)]
+        rows: list[Floats] = [np.empty((0, self.row_dim), np.float32)]
         for batch in self._channels.batches(tests):
             if self._channels.rank:
                 batch.remove(self._channels.offsets(self._channels.means(batch)))
@@ -79,9 +81,6 @@ class Jfa:
             compensated = batch.supervectors @ self._voices.matrix if self.diagonal is None else batch.supervectors
             rows.append(compensated / np.where(frames > 0, frames, 1))
         return np.concatenate(rows)
-
-    def looks_enrolled(self, rows: Floats) -> None:
-        """Any vector could be a speaker's. The inputs are matrices, so none is mistaken for one."""
 
     def supervector_root(self, weights: Floats) -> Floats:
         """R with R'R = V' diag(weights) V, for a weight per Gaussian: R y stands for the supervector in any kernel."""

@@ -1,9 +1,9 @@
 """Diagonal Gaussian mixtures and their Baum-Welch statistics."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from sre.arrays import Floats
 from sre.errors import InputError
 from sre.models.gmm.kernels import MAX_GAUSSIANS, whiten
 from sre.models.gmm.posteriors import Aligner
+from sre.models.inputs import InputShape
+from sre.models.protocols import Extractor
 
 MAX_DIM = 1024
 BATCH_FRAMES = 16384  # aligned together, so that each shortlist serves many frames
@@ -18,7 +20,7 @@ BATCH_RECORDINGS = 32  # at most, so that their sums stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
-class DiagGmm:
+class DiagGmm(Extractor):
     """A mixture of C Gaussians with diagonal covariances in F dimensions."""
 
     kind: ClassVar[str] = "diag_gmm"
@@ -48,6 +50,13 @@ class DiagGmm:
     def input_dim(self) -> int:
         return self.means.shape[1]
 
+    @property
+    def takes(self) -> InputShape:
+        return InputShape.frames(self.input_dim)
+
+    def with_exact_posteriors(self, exact: bool) -> Self:
+        return replace(self, exact=exact)
+
     @cached_property
     def aligner(self) -> Aligner:
         return Aligner(self.weights, self.means, self.variances, self.exact)
@@ -72,7 +81,7 @@ class DiagGmm:
                 yield whitened
 
     def check_frames(self, frames: Floats) -> None:
-        if len(frames) and frames.shape[1:] != (self.input_dim,):
+        if not self.takes.fits(frames):
             raise InputError(
                 f"features of shape {frames.shape} do not fit a GMM of dimension {self.input_dim}; "
                 "use the front end that it was trained on"

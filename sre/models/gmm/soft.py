@@ -6,13 +6,15 @@ changes of the statistics. Flattened posteriors, computed from the more robust c
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from sre.arrays import Floats, Ints
 from sre.models.gmm.diagonal import DiagGmm
 from sre.models.gmm.training import fit_gmm
+from sre.models.inputs import InputShape
+from sre.models.protocols import Extractor
 
 _BLOCK_FRAMES = 1024
 _LOWEST_EXPONENT = -30  # Keeps denormal numbers, which are slow, out of the products.
@@ -37,7 +39,7 @@ class SoftAligner:
 
 
 @dataclass(frozen=True)
-class SoftGmm:
+class SoftGmm(Extractor):
     kind: ClassVar[str] = "soft_gmm"
     aligner: SoftAligner
     means: Floats  # Gaussians by all columns.
@@ -46,6 +48,14 @@ class SoftGmm:
     @property
     def input_dim(self) -> int:
         return self.means.shape[1]
+
+    @property
+    def takes(self) -> InputShape:
+        return InputShape.frames(self.input_dim)
+
+    def with_exact_posteriors(self, exact: bool) -> Self:
+        """Soft posteriors are always exact."""
+        return self
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         """For each recording, the matrix [N | first-order statistics, centred and whitened]."""

@@ -10,6 +10,8 @@ import numpy as np
 from sre.arrays import Floats, Mask
 from sre.models.factors.stats import StatsBatch
 from sre.models.factors.subspace import Subspace
+from sre.models.inputs import InputShape
+from sre.models.protocols import Extractor
 
 
 def has_speech(rows: Floats) -> Mask:
@@ -22,8 +24,32 @@ def unit_length(rows: Floats) -> Floats:
     return rows / np.where(lengths > 0, lengths, 1)[:, None]
 
 
+class _Stage:
+    """What a stage shows of the vectors that it was trained on, and leaves in those that it gives."""
+
+    keeps_direction: ClassVar[bool] = False
+
+    def training_mean(self) -> Floats | None:
+        return None
+
+    def removed_directions(self) -> Floats:
+        """Orthonormal rows, of which its outputs hold nothing."""
+        return np.empty((0, 0))
+
+    def on_within_speaker_axes(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The rows on the axes of the within-speaker covariance, and its variances; zeros if it does not tell."""
+        return rows, np.zeros(rows.shape[1])
+
+
+class _CentringStage(_Stage):
+    mean: Floats
+
+    def training_mean(self) -> Floats:
+        return self.mean.ravel()
+
+
 @dataclass(frozen=True)
-class MapSupervector:
+class MapSupervector(_Stage):
     """Statistics to MAP offsets from the UBM, scaled so that dot products bound the divergence of two GMMs."""
 
     kind: ClassVar[str] = "map_supervector"
@@ -36,7 +62,7 @@ class MapSupervector:
 
 
 @dataclass(frozen=True)
-class CompensatedSupervector:
+class CompensatedSupervector(_Stage):
     """Statistics to blocks (f - N U x) / sqrt(N + 1): the channel removed, and equal noise in every block."""
 
     kind: ClassVar[str] = "compensated_supervector"
@@ -53,7 +79,7 @@ class CompensatedSupervector:
 
 
 @dataclass(frozen=True)
-class BlockAffine:
+class BlockAffine(_CentringStage):
     """Centres a supervector, then applies one matrix to each of its blocks."""
 
     kind: ClassVar[str] = "block_affine"
@@ -65,7 +91,7 @@ class BlockAffine:
 
 
 @dataclass(frozen=True)
-class Affine:
+class Affine(_CentringStage):
     kind: ClassVar[str] = "affine"
     mean: Floats
     matrix: Floats  # Input by output.
@@ -73,9 +99,14 @@ class Affine:
     def apply(self, rows: Floats) -> Floats:
         return ((rows - self.mean) @ self.matrix).astype(np.float32)
 
+    def on_within_speaker_axes(self, rows: Floats) -> tuple[Floats, Floats]:
+        """It whitens the within-speaker covariance, and so tells what that was."""
+        axes, gains, _ = np.linalg.svd(self.matrix)
+        return rows @ axes, np.maximum(gains, 1e-6 * gains[0]) ** -2
+
 
 @dataclass(frozen=True)
-class Nap:
+class Nap(_CentringStage):
     """Centres, then takes from each of some orthonormal directions a share: all of it in classical NAP."""
 
     kind: ClassVar[str] = "nap"
@@ -88,10 +119,14 @@ class Nap:
         rows -= (rows @ self.directions.T * self.removed) @ self.directions
         return rows
 
+    def removed_directions(self) -> Floats:
+        return self.directions[self.removed == 1]
+
 
 @dataclass(frozen=True)
-class LengthNorm:
+class LengthNorm(_Stage):
     kind: ClassVar[str] = "length_norm"
+    keeps_direction: ClassVar[bool] = True
 
     def apply(self, rows: Floats) -> Floats:
         return unit_length(rows)
@@ -101,10 +136,14 @@ TransformStage = MapSupervector | CompensatedSupervector | BlockAffine | Affine 
 
 
 @dataclass(frozen=True)
-class Transform:
+class Transform(Extractor):
     kind: ClassVar[str] = "transform"
     input_shape: tuple[int, ...]
     stages: tuple[TransformStage, ...] = ()
+
+    @property
+    def takes(self) -> InputShape:
+        return InputShape("vector" if len(self.input_shape) == 1 else "statistics", self.input_shape)
 
     def then(self, *stages: TransformStage) -> Self:
         return replace(self, stages=self.stages + stages)

@@ -9,16 +9,22 @@ import numpy as np
 
 from sre.arrays import Floats, Ints
 from sre.errors import InputError
+from sre.models.inputs import InputShape
+from sre.models.protocols import Extractor
 
 MAX_DIMENSION = 128  # Expands to 366,145.
 _BLOCK_FRAMES = 2048
 
 
 @dataclass(frozen=True)
-class Glds:
+class Glds(Extractor):
     kind: ClassVar[str] = "glds"
     input_dim: int
     scale: Floats  # R to the power -1/2.
+
+    @property
+    def takes(self) -> InputShape:
+        return InputShape.frames(self.input_dim)
 
     def extract(self, inputs: Sequence[Floats]) -> Floats:
         rows = np.zeros((len(inputs), len(self.scale)), np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sre.arrays import Floats
-from sre.models.transforms.chain import Affine, BlockAffine, LengthNorm, Nap, Transform, unit_length
+from sre.models.transforms.chain import Transform, unit_length
 
 _CHANCE = 1e-4  # of a wrong answer, if transformed vectors point anywhere
 _MISFIT = 0.05  # nats for each dimension that are put down to neither distribution being Gaussian
@@ -14,16 +14,12 @@ _CLEAR_RATIO = 4
 
 def look_transformed(transform: Transform, rows: Floats) -> bool | None:
     """Inputs lie around the training mean, and outputs point anywhere. None if neither fits clearly better."""
-    stages = [stage for stage in transform.stages if not isinstance(stage, LengthNorm)]
-    if not stages or not isinstance(first := stages[0], Affine | BlockAffine | Nap):
+    stages, dim = [stage for stage in transform.stages if not stage.keeps_direction], rows.shape[1]
+    if not stages or (mean := stages[0].training_mean()) is None:
         return None
-    mean, dim = first.mean.ravel(), rows.shape[1]
-    if isinstance(last := stages[-1], Nap) and (gone := last.removed == 1).any():
-        return bool(np.abs(rows @ last.directions[gone].T).max() < _TRACE * dim**-0.5)
-    deviations, within = rows - mean, np.zeros(dim)
-    if isinstance(first, Affine):  # It whitens the within-speaker covariance, and so tells what that was.
-        axes, gains, _ = np.linalg.svd(first.matrix)
-        deviations, within = deviations @ axes, np.maximum(gains, 1e-6 * gains[0]) ** -2
+    if len(removed := stages[-1].removed_directions()):
+        return bool(np.abs(rows @ removed.T).max() < _TRACE * dim**-0.5)
+    deviations, within = stages[0].on_within_speaker_axes(rows - mean)
     # If the training vectors had unit length, what is left of it lies between the speakers.
     between, lean = 1 - mean @ mean - within.sum(), rows.mean(axis=0) @ mean
     if between < -_LENGTH_SLACK:  # They were longer, so these are outputs, or else inputs that were scaled down.
