@@ -12,10 +12,10 @@ from sre.cli import program
 from sre.errors import InputError
 from sre.io.lists import read_groups
 from sre.io.models import load_model
-from sre.io.tables import WHOLE, Part, TableWriter, open_table
+from sre.io.table_sources import DiskTable
+from sre.io.tables import WHOLE, Part, TableWriter
 from sre.system.kinds import BACKENDS
-from sre.system.table_roles import is_marked_as_inputs, require_inputs
-from sre.training.training_set import grouped_inputs
+from sre.system.table_scoring import enrolled_rows
 
 log = logging.getLogger("sre")
 
@@ -34,19 +34,12 @@ def main(
     stored = load_model(backend, *BACKENDS, mapped=True)
     words = [spk2utt, input_rspecifier, models_wspecifier, *more]
     for speaker_list, rspecifier, wspecifier in zip(words[::3], words[1::3], words[2::3]):
-        are_inputs = is_marked_as_inputs(stored, rspecifier)
         speakers = list(read_groups(speaker_list).items())
         if not speakers:
             raise InputError(f"{speaker_list} is empty; there is nobody to enrol")
-        table = open_table(rspecifier)
-        if not are_inputs:
-            require_inputs(stored, rspecifier, table.values())
         with TableWriter(wspecifier, stored.fingerprint) as writer:
-            for names, inputs in grouped_inputs(stored, rspecifier, table, dict(part.select(speakers))):
-                for name, row in zip(names, stored.model.enroll(inputs), strict=True):
-                    if not row.any():
-                        log.warning("%s has no speech; its trials will score 0", name)
-                    writer.write(name, row)
+            for name, row in enrolled_rows(stored, DiskTable(rspecifier), dict(part.select(speakers))):
+                writer.write(name, row)
         log.info("Enrolled %d speakers of %s", len(writer.keys), speaker_list)
 
 

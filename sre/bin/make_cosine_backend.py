@@ -3,15 +3,12 @@
 from pathlib import Path
 
 from sre.cli import program
-from sre.io.models import load_model, save_model
-from sre.models.backends.cosine import Cosine
-from sre.models.transforms.chain import Transform
+from sre.training.backends import make_cosine_backend
 
 
 @program
 def main(transform: Path, backend_out: Path) -> None:
-    stored = load_model(transform, Transform)
-    save_model(backend_out, Cosine(stored.model), stored.built_on)
+    make_cosine_backend(transform).save(backend_out)
 
 
 if __name__ == "__main__":

@@ -15,10 +15,11 @@ from sre.conditions import ROUTES, TASKS, on_route
 from sre.io.models import load_model
 from sre.io.sides import cross_channel, model_sides, test_sides
 from sre.io.streams import write_text
+from sre.io.table_sources import DiskTable
 from sre.io.tables import WHOLE, Part
 from sre.io.trials import read_trials, write_scores
 from sre.system.kinds import BACKENDS, load_cohort
-from sre.system.table_scoring import score_trials
+from sre.system.table_scoring import score_tables
 
 log = logging.getLogger("sre")
 
@@ -46,7 +47,8 @@ def main(
     chosen = listed.take(wanted & part.holds(listed.test_index))
     if len(chosen):
         normaliser = load_cohort(cohort, stored).model if cohort else None
-        scores = score_trials(stored, normaliser, models_rspecifier, tests_rspecifier, chosen, models, tests)
+        tables = DiskTable(models_rspecifier), DiskTable(tests_rspecifier)
+        scores = score_tables(stored, normaliser, *tables, chosen, models, tests)
         write_scores(scores_out, chosen, scores)
     else:
         write_text(scores_out, "")

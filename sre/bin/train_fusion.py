@@ -8,14 +8,12 @@ Example: sre-train-fusion dev/trials fusion.mdl jfa=jfa/dev.scores gsv=gsv/dev.s
 """
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from sre.cli import Writes, program
 from sre.io.contents import SCORES
-from sre.io.models import save_model
 from sre.io.trials import write_scores, write_trials
-from sre.scoring.fusion_training import FusionOptions, fit_fusion
-from sre.training.fusion import MoreNamedScores, NamedScores, TrialSources, name_systems
+from sre.training.fusion import MoreNamedScores, NamedScores, name_systems, train_fusion
 
 
 @program
@@ -24,22 +22,18 @@ def main(
     fusion_out: Path,
     scores: NamedScores,
     *more_scores: MoreNamedScores,
-    options: FusionOptions,
-    sources: TrialSources,
     held_out_scores: Annotated[Path | None, "Write here the LLRs that cross-validation gave", Writes(SCORES)] = None,
     held_out_trials: Annotated[
         Path | None, "Write here the labelled trials that cross-validation scored", Writes()
     ] = None,
+    **options: Annotated[Any, "", train_fusion],
 ) -> None:
-    files = name_systems([scores, *more_scores])
-    listed, development = sources.development(trials, files.values())
-    trained = fit_fusion(list(files), development, options)
-    held_out = listed.take(trained.is_held_out)
+    fusion = train_fusion(trials, name_systems([scores, *more_scores]), **options)
     if held_out_scores:
-        write_scores(held_out_scores, held_out, trained.held_out_llrs[trained.is_held_out])
+        write_scores(held_out_scores, fusion.held_out_trials, fusion.held_out_llrs)
     if held_out_trials:
-        write_trials(held_out_trials, held_out)
-    save_model(fusion_out, trained.fusion, "")
+        write_trials(held_out_trials, fusion.held_out_trials)
+    fusion.save(fusion_out)
 
 
 if __name__ == "__main__":

@@ -7,14 +7,15 @@ Example: sre-train-ivector-extractor --rank=200 scp:stats.scp extractor.mdl
 """
 
 from pathlib import Path
+from typing import Annotated, Any
 
 from sre.cli import program
-from sre.training.factors import Checkpoint, IvectorSetup
+from sre.training.factors import train_ivector_extractor
 
 
 @program
-def main(stats_rspecifier: str, extractor_out: Path, *, setup: IvectorSetup, checkpoint: Checkpoint = None) -> None:
-    setup.plan(stats_rspecifier).train(extractor_out, checkpoint)
+def main(stats_rspecifier: str, extractor_out: Path, **options: Annotated[Any, "", train_ivector_extractor]) -> None:
+    train_ivector_extractor(stats_rspecifier, save_to=extractor_out, **options)
 
 
 if __name__ == "__main__":

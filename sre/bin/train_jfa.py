@@ -8,9 +8,10 @@ Example: sre-train-jfa --rank-v=300 scp:stats.scp train/utt2spk jfa.mdl tel/utt2
 """
 
 from pathlib import Path
+from typing import Annotated, Any
 
 from sre.cli import program
-from sre.training.factors import ChannelLists, Checkpoint, JfaSetup
+from sre.training.factors import ChannelLists, split_ranks, train_jfa
 
 
 @program
@@ -19,10 +20,9 @@ def main(
     v_utt2spk: str,
     jfa_out: Path,
     *u_lists: ChannelLists,
-    setup: JfaSetup,
-    checkpoint: Checkpoint = None,
+    **options: Annotated[Any, "", train_jfa],
 ) -> None:
-    setup.plan(stats_rspecifier, v_utt2spk, u_lists).train(jfa_out, checkpoint)
+    train_jfa(stats_rspecifier, v_utt2spk, split_ranks(u_lists), save_to=jfa_out, **options)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,16 @@
 """Train linear discriminant analysis. The transform also centres the vectors."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from sre.cli import program
-from sre.models.transforms.chain import LengthNorm
-from sre.models.transforms.scatter import fit_lda
-from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction, require_positive
+from sre.training.speaker_lists import read_spk2utt
+from sre.training.transforms import train_lda
 
 
 @program
-def main(
-    spk2utt: str,
-    vectors_rspecifier: str,
-    transform_out: Path,
-    *,
-    transform: TransformOption = None,
-    dim: Annotated[int, "Dimensions to keep"] = 150,
-    shrinkage: ShrinkageOption = 0.05,
-    normalize_length: Annotated[bool, "End the transform by scaling to unit length"] = True,
-) -> None:
-    require_positive(dim=dim)
-    require_fraction(shrinkage=shrinkage)
-    data = TrainingSet(spk2utt, vectors_rspecifier, transform)
-    lda = data.transform.then(fit_lda(data.scatter(), dim, shrinkage))
-    data.save(transform_out, lda.then(LengthNorm()) if normalize_length else lda)
+def main(spk2utt: str, vectors_rspecifier: str, transform_out: Path, **options: Annotated[Any, "", train_lda]) -> None:
+    train_lda(vectors_rspecifier, read_spk2utt(spk2utt), **options).save(transform_out)
 
 
 if __name__ == "__main__":

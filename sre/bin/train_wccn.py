@@ -1,28 +1,16 @@
 """Train within-class covariance normalisation. The transform also centres the vectors."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from sre.cli import program
-from sre.models.transforms.chain import LengthNorm
-from sre.models.transforms.scatter import fit_wccn
-from sre.training.training_set import ShrinkageOption, TrainingSet, TransformOption, require_fraction
+from sre.training.speaker_lists import read_spk2utt
+from sre.training.transforms import train_wccn
 
 
 @program
-def main(
-    spk2utt: str,
-    vectors_rspecifier: str,
-    transform_out: Path,
-    *,
-    transform: TransformOption = None,
-    shrinkage: ShrinkageOption = 0.05,
-    normalize_length: Annotated[bool, "End the transform by scaling to unit length"] = True,
-) -> None:
-    require_fraction(shrinkage=shrinkage)
-    data = TrainingSet(spk2utt, vectors_rspecifier, transform)
-    wccn = data.transform.then(fit_wccn(data.scatter(), shrinkage))
-    data.save(transform_out, wccn.then(LengthNorm()) if normalize_length else wccn)
+def main(spk2utt: str, vectors_rspecifier: str, transform_out: Path, **options: Annotated[Any, "", train_wccn]) -> None:
+    train_wccn(vectors_rspecifier, read_spk2utt(spk2utt), **options).save(transform_out)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,9 @@ from typing import Any
 
 from sre import __version__
 from sre.cli.guard import guarding
-from sre.cli.options import REQUIRED, Option, as_option, build, declared, flatten, parse_command_line
+from sre.cli.options import as_option, parse_command_line
 from sre.cli.roles import argument_uses, option_uses
+from sre.declarations import REQUIRED, Option, build, declared, flatten
 from sre.errors import InputError, parameters_spelled
 
 log = logging.getLogger("sre")
@@ -90,7 +91,10 @@ class Program:
 
     @cached_property
     def _options(self) -> list[Option]:
-        return declared(self.function, inspect.Parameter.KEYWORD_ONLY)
+        options = declared(self.function, inspect.Parameter.KEYWORD_ONLY)
+        for passed_on in declared(self.function, inspect.Parameter.VAR_KEYWORD):
+            options[:0] = flatten(declared(inspect.unwrap(passed_on.extras[0]), inspect.Parameter.KEYWORD_ONLY))
+        return options
 
     def usage(self) -> str:
         """An argument's annotation, if it has one, stands in for its name."""
@@ -112,7 +116,8 @@ class Program:
 def program(function: Callable[..., Any]) -> Program:
     """Positional parameters become arguments, keyword-only ones options, and the module's docstring the help.
 
-    Their names say which are outputs: see `sre.cli.roles`.
+    Their names say which are outputs: see `sre.cli.roles`. With `**options: Annotated[Any, "", function]`, the
+    program also has the options of that library function.
     """
     return Program(function)
 

@@ -11,8 +11,8 @@ from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 
-from sre.cli.options import Option
 from sre.data.key_lists import PATTERNS
+from sre.declarations import Option
 from sre.io import contents
 from sre.io.contents import DirectoryKind, Kind, model_of
 from sre.io.streams import Name

@@ -55,11 +55,10 @@ def table_fingerprint(rspecifier: str) -> str:
     return next(iter(found), "")
 
 
-def check_fingerprint(rspecifier: str, expected: str, model_path: Name) -> None:
-    found = table_fingerprint(rspecifier)
+def check_fingerprint(table_name: str, found: str, expected: str, model_path: Name) -> None:
     if found and expected and found != expected:
         raise InputError(
-            f"{rspecifier} was made with another front end or model ({found[:8]}) than {model_path} needs "
+            f"{table_name} was made with another front end or model ({found[:8]}) than {model_path} needs "
             f"({expected[:8]}); make the table again, or train the model on it"
         )
 

@@ -12,7 +12,7 @@ import safetensors
 import xxhash
 
 from sre.errors import InputError
-from sre.io.fingerprints import check_fingerprint
+from sre.io.fingerprints import check_fingerprint, table_fingerprint
 from sre.io.streams import Name, Stream, open_file, open_output
 from sre.io.tensors import bytes_of, read_tensors, write_tensors
 
@@ -31,7 +31,7 @@ class Header:
 
     def check_input(self, rspecifier: str) -> None:
         """Refuse a table that was made with another front end or model than this model was trained on."""
-        check_fingerprint(rspecifier, self.built_on, self.path)
+        check_fingerprint(rspecifier, table_fingerprint(rspecifier), self.built_on, self.path)
 
 
 @dataclasses.dataclass(frozen=True)

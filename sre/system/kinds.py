@@ -22,7 +22,11 @@ BACKENDS: tuple[type[Any], ...] = (Cosine, GmmUbm, Jfa, Plda, Svm)
 
 
 def load_cohort(path: Path, backend: Header) -> Stored[Cohort]:
-    cohort = load_model(path, Cohort, mapped=True)
+    return cohort_of(load_model(path, Cohort, mapped=True), backend)
+
+
+def cohort_of(cohort: Stored[Cohort], backend: Header) -> Stored[Cohort]:
+    """The cohort, if it is this back end's."""
     if cohort.built_on != backend.fingerprint:
-        raise InputError(f"{path} was made with another back end than {backend.path}; make it again")
+        raise InputError(f"{cohort.path} was made with another back end than {backend.path}; make it again")
     return cohort

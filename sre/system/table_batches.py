@@ -2,13 +2,14 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.io.models import Stored
+from sre.io.table_sources import Table
 from sre.io.tables import WHOLE, Part, TableWriter, read_table
 from sre.models.protocols import Extractor, Reader
 from sre.progress import progress
@@ -35,10 +36,19 @@ def checked(stored: Stored[Reader], table_name: str, key: str, array: Floats) ->
     return array
 
 
-def _all_checked(
-    stored: Stored[Any], rspecifier: str, records: Iterable[tuple[str, Floats]]
+def all_checked(
+    stored: Stored[Reader], table_name: str, records: Iterable[tuple[str, Floats]]
 ) -> Iterator[tuple[str, Floats]]:
-    return ((key, checked(stored, rspecifier, key, array)) for key, array in records)
+    return ((key, checked(stored, table_name, key, array)) for key, array in records)
+
+
+def grouped_inputs(
+    stored: Stored[Reader], table: Table, groups: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[list[str], list[list[Floats]]]]:
+    """Batches of names and, for each name, its recordings as inputs to the model."""
+    table.require([key for keys in groups.values() for key in keys])
+    records = ((name, [checked(stored, table.name, key, table[key]) for key in keys]) for name, keys in groups.items())
+    return batches(stored.model, records, lambda arrays: sum(array.nbytes for array in arrays))
 
 
 def in_pairs(specifiers: Sequence[str]) -> list[tuple[str, str]]:
@@ -71,7 +81,7 @@ def apply_extractors(
         chain[0].check_input(rspecifier)
         records = progress(read_table(rspecifier, part))
         for stored in chain:
-            records = extracted(stored.model, _all_checked(stored, rspecifier, records))
+            records = extracted(stored.model, all_checked(stored, rspecifier, records))
         with TableWriter(wspecifier, chain[-1].fingerprint) as writer:
             for key, result in records:
                 writer.write(key, result)

@@ -1,102 +1,133 @@
-"""Joins lists, tables and checkpoints to factor-analysis training."""
+"""Trains JFA models and i-vector extractors on statistics, in one process or as the start of many jobs."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from sre.arrays import Floats
+from sre.declarations import takes_options
 from sre.errors import InputError, parameter
-from sre.io.fingerprints import table_fingerprint
-from sre.io.lists import read_map
 from sre.io.models import load_model, save_model
-from sre.io.tables import open_table, require_keys
+from sre.io.table_sources import Table, TableLike, as_table
+from sre.models.factors.ivector import IvectorExtractor
+from sre.models.factors.jfa import Jfa
 from sre.models.factors.plan import FactorPlan, JfaOptions, Passes, TrainingList, plan_ivectors, plan_jfa
 from sre.models.factors.training import FactorTraining
 from sre.progress import progress
+from sre.training.arguments import as_path, is_given
+from sre.training.speaker_lists import KeysLike, SpeakersLike, as_speakers, chosen_keys
+from sre.training.trained import Trained, finish
 
 log = logging.getLogger(__name__)
 
 ChannelLists = Annotated[str, "[<u-utt2spk>:<rank>...]"]
 Checkpoint = Annotated[Path | None, "File that holds the state after each pass; a training resumes from it"]
+RankedLists = Sequence[tuple[SpeakersLike, int]]
 
 
 @dataclass(frozen=True)
 class JfaSetup:
     model: JfaOptions
     passes: Passes
-    d_utt2spk: Annotated[str, "Recordings that train D, best of speakers held out from V; by default V's list"] = ""
+    d_utt2spk: Annotated[
+        SpeakersLike, "Recordings that train D, best of speakers held out from V; by default V's list"
+    ] = ""
 
-    def plan(self, stats_rspecifier: str, v_utt2spk: str, u_lists: Sequence[str]) -> "Job":
-        voices = _read_list(v_utt2spk)
-        channels = [_read_list(*_split_rank(text)) for text in u_lists]
+    def plan(self, stats: TableLike, speakers: SpeakersLike, u_lists: RankedLists) -> "FactorJob":
+        if not isinstance(u_lists, list | tuple) or not all(map(_is_ranked_list, u_lists)):
+            raise InputError("u_lists: expected a list of pairs (speakers, rank), such as [(utt2spk, 100)]")
+        table = as_table(stats, "stats")
+
+        def read(given: SpeakersLike, name: str, rank: int = 0) -> TrainingList:
+            listed = as_speakers(given, name, table)
+            return TrainingList(listed.name, listed.utt2spk, rank)
+
+        voices = read(speakers, "speakers")
+        channels = [read(given, f"u_lists[{number}]", int(rank)) for number, (given, rank) in enumerate(u_lists)]
         channels = [listed for listed in channels if listed.utt2spk and listed.rank]
-        diagonal = _read_list(self.d_utt2spk) if self.d_utt2spk else voices
-        stats = _open_stats(stats_rspecifier, [voices, *channels, diagonal])
-        return Job(stats_rspecifier, stats, plan_jfa(stats, voices, channels, diagonal, self.model, self.passes))
+        diagonal = read(self.d_utt2spk, "d_utt2spk") if is_given(self.d_utt2spk) else voices
+        table.require({key for listed in (voices, *channels, diagonal) for key in listed.utt2spk})
+        return FactorJob(table, plan_jfa(table, voices, channels, diagonal, self.model, self.passes, table.name))
 
 
 @dataclass(frozen=True)
 class IvectorSetup:
     passes: Passes
     rank: Annotated[int, "Dimension of the i-vectors"] = 200
-    utt2spk: Annotated[str, "Train on only the recordings in this list"] = ""
+    utt2spk: Annotated[KeysLike, "Train on only the recordings in this list"] = ""
 
     def __post_init__(self) -> None:
         if self.rank < 1:
             raise InputError(f"{parameter('rank')} must be at least 1")
 
-    def plan(self, stats_rspecifier: str) -> "Job":
-        lists = [_read_list(self.utt2spk, self.rank)] if self.utt2spk else []
-        stats = _open_stats(stats_rspecifier, lists)
-        listed = lists[0] if lists else TrainingList(stats_rspecifier, {key: key for key in stats}, self.rank)
-        return Job(stats_rspecifier, stats, plan_ivectors(stats, listed, self.passes))
+    def plan(self, stats: TableLike) -> "FactorJob":
+        table = as_table(stats, "stats")
+        name, keys = chosen_keys(self.utt2spk, table)
+        listed = TrainingList(name, {key: key for key in keys}, self.rank)
+        return FactorJob(table, plan_ivectors(table, listed, self.passes, table.name))
+
+
+@takes_options
+def train_jfa(
+    stats: TableLike,
+    speakers: SpeakersLike,
+    u_lists: RankedLists = (),
+    save_to: Path | str | None = None,
+    *,
+    setup: JfaSetup,
+    checkpoint: Checkpoint = None,
+) -> Trained[Jfa]:
+    """A joint factor analysis model. `speakers` trains V, and each (speakers, rank) of `u_lists` a block of U."""
+    return setup.plan(stats, speakers, u_lists).train(as_path(save_to, "save_to"), as_path(checkpoint, "checkpoint"))
+
+
+@takes_options
+def train_ivector_extractor(
+    stats: TableLike, save_to: Path | str | None = None, *, setup: IvectorSetup, checkpoint: Checkpoint = None
+) -> Trained[IvectorExtractor]:
+    """An i-vector extractor. A rank above the number of recordings is lowered."""
+    return setup.plan(stats).train(as_path(save_to, "save_to"), as_path(checkpoint, "checkpoint"))
 
 
 @dataclass(frozen=True)
-class Job:
+class FactorJob:
     """A training that is planned but not begun."""
 
-    stats_rspecifier: str
-    stats: Mapping[str, Floats]
+    stats: Table
     plan: FactorPlan
 
     def save_start(self, state_out: Path) -> None:
-        save_model(state_out, FactorTraining(self.plan), table_fingerprint(self.stats_rspecifier))
+        save_model(state_out, FactorTraining(self.plan), self.stats.fingerprint)
 
-    def train(self, model_out: Path, checkpoint: Path | None) -> None:
+    def train(self, save_to: Path | None, checkpoint: Path | None) -> Trained[Any]:
         """Run every pass in this process."""
-        built_on = table_fingerprint(self.stats_rspecifier)
         start = self._resumed(checkpoint) if checkpoint and checkpoint.exists() else FactorTraining(self.plan)
         for training in progress(start.remaining_passes(self.stats), len(start.schedule) - start.passes_done):
             if checkpoint and not training.is_done:
-                save_model(checkpoint, training, built_on)
-        save_model(model_out, training.result(), built_on)
-        if checkpoint:
-            checkpoint.unlink(missing_ok=True)
+                save_model(checkpoint, training, self.stats.fingerprint)
+        return finish(Trained(training.result(), self.stats.fingerprint), save_to, checkpoint)
 
     def _resumed(self, checkpoint: Path) -> FactorTraining:
         stored = load_model(checkpoint, FactorTraining)
-        stored.check_input(self.stats_rspecifier)
+        self.stats.check_reader(stored)
         if not stored.model.plan.equals(self.plan):
             raise InputError(f"{checkpoint} belongs to a training with other lists or options; remove it")
         log.info("Resuming after pass %d", stored.model.passes_done)
         return stored.model
 
 
-def _split_rank(text: str) -> tuple[str, int]:
-    name, _, rank = text.rpartition(":")
-    if not (name and rank.isdecimal()):
-        raise InputError(f"'{text}' is not a list and a rank; write, for example, data/train/utt2spk:100")
-    return name, int(rank)
+def split_ranks(arguments: Sequence[str]) -> list[tuple[str, int]]:
+    """From a program's `LIST:RANK` arguments."""
+    pairs = []
+    for text in arguments:
+        name, _, rank = text.rpartition(":")
+        if not (name and rank.isdecimal()):
+            raise InputError(f"'{text}' is not a list and a rank; write, for example, data/train/utt2spk:100")
+        pairs.append((name, int(rank)))
+    return pairs
 
 
-def _read_list(name: str, rank: int = 0) -> TrainingList:
-    return TrainingList(name, read_map(name), rank)
-
-
-def _open_stats(rspecifier: str, lists: Sequence[TrainingList]) -> Mapping[str, Floats]:
-    stats = open_table(rspecifier)
-    require_keys(rspecifier, stats, {key for listed in lists for key in listed.utt2spk})
-    return stats
+def _is_ranked_list(pair: Any) -> bool:
+    return isinstance(pair, list | tuple) and len(pair) == 2 and isinstance(pair[1], Integral) and int(pair[1]) >= 0

@@ -1,25 +1,47 @@
-"""Joins trial lists, score files and data directories to fusion."""
+"""Trains and applies a fusion, from trials, scores and data directories."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
 from sre.arrays import Floats, Ints
+from sre.declarations import takes_options
 from sre.errors import InputError, parameter
 from sre.evaluation.persons import number_persons
 from sre.evaluation.reversal import warn_if_reversed
 from sre.io.lists import read_map
 from sre.io.sides import trial_sides
 from sre.io.streams import Name
+from sre.io.table_sources import as_floats
 from sre.io.tables import require_keys
-from sre.io.trials import Trials, read_scores, read_trials
+from sre.io.trials import Trials, join, read_scores
 from sre.scoring.development import Development, Evidence
+from sre.scoring.fusion import Fusion
+from sre.scoring.fusion_training import FusionOptions, fit_fusion
+from sre.training.arguments import as_path, blaming, is_path, name_of
+from sre.training.given_trials import TrialsLike, as_trials
+from sre.training.trained import ModelLike, Trained, as_stored
 
 NamedScores = Annotated[str, "[<system>=]<scores>"]
 MoreNamedScores = Annotated[str, "[[<system>=]<scores>...]"]
+
+
+@dataclass(frozen=True)
+class _GivenScores:
+    """An array that stands in for a score file."""
+
+    name: str
+    trials: Trials
+    values: Floats
+
+    def __str__(self) -> str:
+        return self.name
+
+
+ScoreSource = Name | _GivenScores
 
 
 @dataclass(frozen=True)
@@ -32,12 +54,14 @@ class TrialSources:
     test_seconds: Annotated[Path | None, "List of each test and its seconds of speech"] = None
 
     def __post_init__(self) -> None:
+        for each in fields(self):
+            object.__setattr__(self, each.name, as_path(getattr(self, each.name), each.name))
         if (self.enroll_dir is None) != (self.test_dir is None):
             raise InputError(f"give both {parameter('enroll_dir')} and {parameter('test_dir')}, or neither")
         if (self.enroll_seconds is None) != (self.test_seconds is None):
             raise InputError(f"give both {parameter('enroll_seconds')} and {parameter('test_seconds')}, or neither")
 
-    def evidence(self, trials: Trials, score_files: Iterable[Name]) -> Evidence:
+    def evidence(self, trials: Trials, score_files: Iterable[ScoreSource]) -> Evidence:
         recordings: dict[str, list[str]] = {}
         if self.enroll_dir and self.enroll_seconds:
             for key, speaker in sorted(read_map(self.enroll_dir / "utt2spk").items()):
@@ -46,16 +70,18 @@ class TrialSources:
         test_seconds = _seconds(self.test_seconds, [[name] for name in trials.tests])
         models, tests, is_cross = trial_sides(trials, self.enroll_dir, self.test_dir)
         return Evidence(
-            np.column_stack([read_scores(name, trials) for name in score_files]),
+            np.column_stack([_scores_of(source, trials) for source in score_files]),
             models,
             tests,
             np.column_stack([model_seconds[trials.model_index], test_seconds[trials.test_index]]),
             is_cross,
         )
 
-    def development(self, trials_name: Name, score_files: Collection[Name]) -> tuple[Trials, Development]:
+    def development(
+        self, listed: TrialsLike, score_files: Collection[ScoreSource], trials_name: str = ""
+    ) -> tuple[Trials, Development]:
         """The trials sorted by their ids, so that nothing depends on the order of any list."""
-        trials = read_trials(trials_name)
+        trials, trials_name = as_trials(listed), trials_name or name_of(listed, "trials")
         trials = trials.take(
             np.lexsort((_ranks(trials.tests)[trials.test_index], _ranks(trials.models)[trials.model_index]))
         )
@@ -68,6 +94,70 @@ class TrialSources:
         for name, scores in zip(score_files, evidence.scores.T):
             warn_if_reversed(name, scores, is_target, "The fusion turns them round: apply it to scores that run alike.")
         return trials, Development(evidence, is_target, persons, np.ones(len(trials)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainedFusion(Trained[Fusion]):
+    held_out_trials: Trials = field(kw_only=True)  # Those that cross-validation scored.
+    held_out_llrs: Floats = field(kw_only=True)
+
+
+@takes_options
+def train_fusion(
+    trials: TrialsLike, scores: Mapping[str, Any], *, options: FusionOptions, sources: TrialSources
+) -> TrainedFusion:
+    """A fusion of the systems in `scores`, each a file or an array with a score for each trial. One is calibrated."""
+    listed, name = as_trials(trials), name_of(trials, "trials")
+    systems = _score_sources(scores, listed)
+    listed, development = sources.development(listed, systems.values(), name)
+    with blaming(name):
+        fitted = fit_fusion(list(systems), development, options)
+    rows = fitted.is_held_out
+    return TrainedFusion(fitted.fusion, held_out_trials=listed.take(rows), held_out_llrs=fitted.held_out_llrs[rows])
+
+
+@takes_options
+def apply_fusion(fusion: ModelLike, trials: TrialsLike, scores: Mapping[str, Any], *, sources: TrialSources) -> Floats:
+    """Each trial's calibrated natural-log likelihood ratio."""
+    stored, listed = as_stored(fusion, "fusion", Fusion), as_trials(trials)
+    model, name, systems = stored.model, stored.path, _score_sources(scores, listed)
+    if set(systems) != set(model.systems):
+        raise InputError(f"{name} fuses {', '.join(model.systems)}, not {', '.join(systems)}; give those systems")
+    if model.uses_channels and not sources.test_dir:
+        both = f"{parameter('enroll_dir')} and {parameter('test_dir')}"
+        raise InputError(f"{name} depends on the channels of a trial; give {both}")
+    if model.uses_seconds and not sources.test_seconds:
+        both = f"{parameter('enroll_seconds')} and {parameter('test_seconds')}"
+        raise InputError(f"{name} depends on speech durations; give {both}")
+    evidence = sources.evidence(listed, map(systems.__getitem__, model.systems))
+    llrs = model.llrs(evidence)
+    if listed.is_target is not None:
+        for system, column in zip(model.systems, evidence.scores.T):
+            warn_if_reversed(systems[system], column, listed.is_target, f"That is right only if {name} learnt them so.")
+        warn_if_reversed("the fusion", llrs, listed.is_target, "Give scores that run the same way as in training.")
+    return llrs
+
+
+def _score_sources(scores: Mapping[str, Any], trials: Trials) -> dict[str, ScoreSource]:
+    if not isinstance(scores, Mapping) or not scores:
+        raise InputError("scores: expected a dict from each system's name to its scores, or to its score file")
+    sources: dict[str, ScoreSource] = {}
+    for system, given in scores.items():
+        if is_path(given):
+            sources[str(system)] = given
+            continue
+        name = f"scores[{system!r}]"
+        values = as_floats(given, name, np.float64)
+        if values.shape != (len(trials),):
+            raise InputError(f"{name}: has shape {values.shape}; give one score for each of the {len(trials)} trials")
+        sources[str(system)] = _GivenScores(name, trials, values)
+    return sources
+
+
+def _scores_of(source: ScoreSource, trials: Trials) -> Floats:
+    return (
+        source.values[join(trials, source.trials)] if isinstance(source, _GivenScores) else read_scores(source, trials)
+    )
 
 
 def persons_of(trials: Trials, test_dir: Path | None) -> tuple[Ints, Ints]:

@@ -1,29 +1,41 @@
-"""UBM training on a table of features: growth on a bounded sample, then streamed passes."""
+"""Trains Gaussian mixtures on features: growth on a bounded sample, then streamed passes."""
 
 import logging
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, ClassVar
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from sre.arrays import Floats
+from sre.arrays import Floats, Ints
+from sre.declarations import takes_options
 from sre.errors import InputError, parameter
-from sre.io.lists import file_of, read_lines
+from sre.io.fingerprints import fingerprint_of
 from sre.io.models import load_model, save_model
-from sre.io.tables import WHOLE, Part, open_table, require_keys
-from sre.models.gmm.diagonal import DiagGmm, check_size
+from sre.io.table_sources import TableLike, as_table
+from sre.io.tables import WHOLE, Part
+from sre.models.gmm.diagonal import MAX_DIM, DiagGmm, pool
+from sre.models.gmm.kernels import MAX_GAUSSIANS
 from sre.models.gmm.sampling import draw_sample, subsample
+from sre.models.gmm.soft import SoftGmm, fit_soft_gmm
 from sre.models.gmm.training import GmmAccumulator, accumulate, grow, sample_size, update
 from sre.progress import progress
+from sre.training.arguments import as_path, require_at_most, require_positive
+from sre.training.speaker_lists import KeysLike, chosen_keys
+from sre.training.trained import ModelLike, Trained, as_stored, finish
 
 log = logging.getLogger(__name__)
+
+SOFT_SAMPLE_FRAMES = 160_000
+MAX_SOFT_GAUSSIANS = 1024  # The sample's posteriors are held in memory.
 
 
 @dataclass(frozen=True)
 class PassOptions:
-    utt2spk: Annotated[str, "Use only the recordings in this list's first column"] = ""
+    utt2spk: Annotated[KeysLike, "Use only the recordings in this list's first column"] = ""
     frames_per_gauss: Annotated[int, "A pass takes about this many frames a Gaussian; 0 for all"] = 2000
     num_threads: Annotated[int, "Threads to use; the result does not depend on it"] = 1
 
@@ -37,14 +49,13 @@ class PassOptions:
 class TrainingFeatures(Mapping[str, Floats]):
     """The listed recordings of a table, in sorted order, checked to be matrices of one dimension."""
 
-    def __init__(self, rspecifier: str, options: PassOptions, dim: int = 0) -> None:
-        self.rspecifier, self.options, self.dim = rspecifier, options, dim
-        self.table = open_table(rspecifier)
-        listed = (line.split()[0] for _, line in read_lines(file_of(options.utt2spk)))
-        self.names = sorted(set(listed) if options.utt2spk else self.table)
+    def __init__(self, features: TableLike, options: PassOptions, dim: int = 0) -> None:
+        is_one_recording = isinstance(features, np.ndarray) and features.ndim == 2
+        self.table = as_table([features] if is_one_recording else features, "features")
+        self.options, self.dim = options, dim
+        self.name, self.names = chosen_keys(options.utt2spk, self.table)
         if not self.names:
-            raise InputError(f"{options.utt2spk or rspecifier} is empty; a UBM needs recordings to train on")
-        require_keys(rspecifier, self.table, self.names)
+            raise InputError(f"{self.name} is empty; a GMM needs recordings to train on")
 
     def __len__(self) -> int:
         return len(self.names)
@@ -56,12 +67,23 @@ class TrainingFeatures(Mapping[str, Floats]):
         frames = self.table[key]
         if len(frames):
             self.dim = self.dim or frames.shape[-1]
-            if frames.shape[1:] != (self.dim,):
+            if frames.shape[1:] != (self.dim,) or not 1 <= self.dim <= MAX_DIM:
+                wanted = self.dim if 1 <= self.dim <= MAX_DIM else f"1 to {MAX_DIM}"
                 raise InputError(
-                    f"{self.rspecifier}, key {key}: has shape {frames.shape}, but matrices of dimension {self.dim} "
+                    f"{self.table.name}, key {key}: has shape {frames.shape}, but matrices of dimension {wanted} "
                     "are needed; use the features of one front end"
                 )
         return frames
+
+    def sample(self, size: int) -> tuple[Floats, int]:
+        """At most `size` random frames, and about how many there are."""
+        sample, num_frames = draw_sample(self, size)
+        if not num_frames:
+            raise InputError(
+                f"{self.table.name}: none of the {len(self)} training recordings has a frame; "
+                "check the audio and the voice activity detection"
+            )
+        return sample, num_frames
 
     def accumulate(self, gmm: DiagGmm, part: Part = WHOLE) -> GmmAccumulator:
         """One job's share of a pass."""
@@ -81,11 +103,71 @@ class UbmCheckpoint:
     passes: int
 
 
+@takes_options
 def train_ubm(
+    features: TableLike,
+    save_to: Path | str | None = None,
+    *,
+    num_gauss: Annotated[int, "Number of Gaussians"] = 512,
+    num_iters: Annotated[int, "EM passes over the table, after the growth"] = 2,
+    checkpoint: Annotated[Path | None, "Save each iteration here, to resume from if interrupted"] = None,
+    options: PassOptions,
+) -> Trained[DiagGmm]:
+    """A universal background model. With too few frames, `num_gauss` is lowered."""
+    require_positive(num_gauss=num_gauss)
+    require_at_most(MAX_GAUSSIANS, num_gauss=num_gauss)
+    if num_iters < 0:
+        raise InputError(f"{parameter('num_iters')} must be 0 or more")
+    save_to, checkpoint = as_path(save_to, "save_to"), as_path(checkpoint, "checkpoint")
+    data = TrainingFeatures(features, options)
+    job = fingerprint_of(data.table.fingerprint, data.names, num_gauss, num_iters, options.frames_per_gauss)
+    ubm = _grow_and_refine(data, num_gauss, num_iters, checkpoint, job)
+    return finish(Trained(ubm, data.table.fingerprint), save_to, checkpoint)
+
+
+def pool_ubms(ubms: Sequence[ModelLike]) -> Trained[DiagGmm]:
+    """One UBM from several of one front end. Each gets the same total weight."""
+    if not isinstance(ubms, list | tuple) or not ubms:
+        raise InputError("ubms: expected a list of one or more UBMs")
+    parts = [as_stored(ubm, f"ubms[{number}]", DiagGmm) for number, ubm in enumerate(ubms)]
+    front_ends = {part.built_on: part.path for part in parts if part.built_on}
+    if len(front_ends) > 1:
+        first, second, *_ = front_ends.values()
+        raise InputError(f"{first} and {second} were trained on different front ends; train them on one")
+    return Trained(pool([part.model for part in parts]), next(iter(front_ends), ""))
+
+
+@takes_options
+def train_soft_gmm(
+    features: TableLike,
+    utt2spk: KeysLike = "",
+    *,
+    num_gauss: Annotated[int, "Number of Gaussians"] = 128,
+    align_columns: Annotated[str, "Columns that decide the posteriors, such as 0:12,24:36; by default all"] = "",
+    scale: Annotated[float, "Factor on the log-likelihoods; smaller is softer"] = 0.3,
+) -> Trained[SoftGmm]:
+    """A GMM for soft alignment, which `compute_stats` takes in place of a UBM."""
+    require_positive(num_gauss=num_gauss, scale=scale)
+    require_at_most(MAX_SOFT_GAUSSIANS, num_gauss=num_gauss)
+    data = TrainingFeatures(features, PassOptions(utt2spk))
+    frames, _ = data.sample(SOFT_SAMPLE_FRAMES)
+    gmm = fit_soft_gmm(frames, num_gauss, _columns(align_columns, frames.shape[1]), scale)
+    return Trained(gmm, data.table.fingerprint)
+
+
+def _columns(text: str, dim: int) -> Ints:
+    spans = [re.fullmatch(r"\s*(\d+):(\d+)\s*", span) for span in (str(text) or f"0:{dim - 1}").split(",")]
+    if not all(span and int(span[1]) <= int(span[2]) < dim for span in spans):
+        raise InputError(
+            f"{parameter('align_columns', text)}: expected ranges FIRST:LAST within 0:{dim - 1}, joined by commas"
+        )
+    return np.unique([column for span in spans if span for column in range(int(span[1]), int(span[2]) + 1)])
+
+
+def _grow_and_refine(
     features: TrainingFeatures, num_gauss: int, num_passes: int, checkpoint: Path | None, job: str
 ) -> DiagGmm:
     """Train, saving each iteration to `checkpoint`, or go on from one that was saved for the same `job`."""
-    check_size(num_gauss, 1)
     state = _resume(checkpoint, job)
 
     def save(reached: UbmCheckpoint) -> UbmCheckpoint:
@@ -94,12 +176,7 @@ def train_ubm(
         return reached
 
     if state is None or not state.passes:
-        sample, num_frames = draw_sample(features, sample_size(num_gauss))
-        if not num_frames:
-            raise InputError(
-                f"{features.rspecifier}: none of the {len(features)} training recordings has a frame; "
-                "check the audio and the voice activity detection"
-            )
+        sample, num_frames = features.sample(sample_size(num_gauss))
         log.info("Growing the UBM on %d of about %d frames", len(sample), num_frames)
         done, start = (state.growth_iterations, state.gmm) if state else (0, None)
         with threadpool_limits(1):

@@ -9,8 +9,8 @@ import re
 import pytest
 
 import sre.bin
-from sre.cli.options import flatten
 from sre.cli.roles import argument_uses, option_uses
+from sre.declarations import flatten
 
 PROGRAMS = [module.name for module in pkgutil.iter_modules(sre.bin.__path__)]
 

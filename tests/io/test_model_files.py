@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from sre.errors import InputError
 from sre.io import models
-from sre.io.models import load_model, save_model
+from sre.io.models import fingerprint_of_model, load_model, save_model
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ def test_a_round_trip_is_exact(tmp_path, name, scale, values):
     fingerprint = save_model(tmp_path / "m", Outer(name, scale, (None, Inner(values.T))), "table")
     stored = load_model(tmp_path / "m", Inner, Outer)
     assert (stored.fingerprint, stored.built_on, stored.kind) == (fingerprint, "table", "outer")
+    assert fingerprint_of_model(stored.model, "table") == fingerprint != fingerprint_of_model(stored.model, "other")
     assert (stored.model.name, stored.model.scale, stored.model.parts[0]) == (name, scale, None)
     np.testing.assert_array_equal(stored.model.parts[1].values, values.T, strict=True)
 

@@ -253,7 +253,7 @@ def test_fingerprints_follow_copies_and_filters_but_not_overwrites(tmp_path, run
     run("copy-feats", "scp:part.scp", "ark:copy.ark")
     assert table_fingerprint("ark:copy.ark") == "first"
     with pytest.raises(InputError, match="another front end"):
-        check_fingerprint("scp:part.scp", "second", "model")
+        check_fingerprint("scp:part.scp", table_fingerprint("scp:part.scp"), "second", "model")
     (tmp_path / "copy.ark").write_text("x [ 1 ]\n")
     assert table_fingerprint("ark:copy.ark") == ""
     monkeypatch.setenv("SRE_REQUIRE_FINGERPRINTS", "1")

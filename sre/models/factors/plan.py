@@ -90,8 +90,10 @@ class FactorPlan:
         return list(groups.values())
 
 
-def plan_ivectors(stats: Mapping[str, Floats], listed: TrainingList, passes: Passes) -> FactorPlan:
-    recordings, occupancy, dim = _with_speech(stats, [listed])
+def plan_ivectors(
+    stats: Mapping[str, Floats], listed: TrainingList, passes: Passes, stats_name: str = "stats"
+) -> FactorPlan:
+    recordings, occupancy, dim = _with_speech(stats, stats_name, [listed])
     count, gaussians = len(recordings), len(occupancy)
     rank = _possible_rank(f"T on {listed.name}", listed.rank, count, "recordings", gaussians * dim)
     check_table_size(gaussians, rank)
@@ -108,10 +110,11 @@ def plan_jfa(
     diagonal: TrainingList,
     options: JfaOptions,
     passes: Passes,
+    stats_name: str = "stats",
 ) -> FactorPlan:
     trains_diagonal = options.diagonal == "trained"
     lists = [voices, *channels, *[diagonal] * trains_diagonal]
-    recordings, occupancy, dim = _with_speech(stats, lists)
+    recordings, occupancy, dim = _with_speech(stats, stats_name, lists)
     gaussians = len(occupancy)
     speakers = _speaker_numbers(recordings, lists)
     sessions = np.bincount(speakers)
@@ -150,7 +153,9 @@ def plan_jfa(
     )
 
 
-def _with_speech(stats: Mapping[str, Floats], lists: Sequence[TrainingList]) -> tuple[tuple[str, ...], Floats, int]:
+def _with_speech(
+    stats: Mapping[str, Floats], name: str, lists: Sequence[TrainingList]
+) -> tuple[tuple[str, ...], Floats, int]:
     """The listed recordings that hold speech, each Gaussian's total count, and the number of features."""
     keys = sorted({key for listed in lists for key in listed.utt2spk})
     shape: tuple[int, ...] = ()
@@ -158,7 +163,7 @@ def _with_speech(stats: Mapping[str, Floats], lists: Sequence[TrainingList]) -> 
     for key in keys:
         matrix = stats[key]
         shape = shape or matrix.shape
-        check_stats(matrix, shape, f"the record {key}")
+        check_stats(matrix, shape, f"{name}: the record {key}")
         if matrix[:, 0].any():
             kept.append(key)
             occupancy = occupancy + matrix[:, 0]
