@@ -10,8 +10,6 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-import numpy as np
-
 from sre.errors import InputError, parameter
 
 Result = TypeVar("Result")
@@ -76,7 +74,7 @@ class Option:
 
     def accept(self, value: Any) -> Any:
         """A value from Python, as `convert` would give it. Files, lists and models are left to the function."""
-        is_flag = isinstance(value, bool | np.bool_)
+        is_flag = type(value).__name__ == "bool"  # numpy's too, without an import that light programs would wait for.
         if get_origin(self.type) is Literal:
             fits = isinstance(value, str) and value in get_args(self.type)
         elif self.type in (int, float):
