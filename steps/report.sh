@@ -4,6 +4,7 @@
 # Usage: steps/report.sh --paper cslp2006|nist2010 [--nj N] [--cmd CMD] <exp> <system>...
 #
 # Reads <exp>/scores/<system>/{dev,eval}.scores and <exp>/data; writes results.tsv, tables.txt and report.html in <exp>.
+# Any of the experiment's systems may be named, and only those are reported.
 # For nist2010, if the eval tests have reco2file_and_channel and every eval model has a gender, it also writes NIST's
 # records for the system `final` to <exp>/submission.txt. The tables are printed even when all is up to date.
 

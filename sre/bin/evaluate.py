@@ -1,9 +1,12 @@
-"""Measure a score list against a key: EER, detection costs and Cllr.
+"""Measure a score list against a key: EER, detection costs and Cllr, with intervals and thresholds.
 
 <trials> holds `model test target|nontarget` and <scores> holds `model test score`, in any order. Every trial needs a
 score; other scores are ignored. The EER is that of the ROC's convex hull, in percent, and costs are normalised.
 Actual DCF and Cllr mean something only if the scores are calibrated natural-log likelihood ratios. Higher must mean the
 same speaker; scores that look reversed, as distances do, are measured as they are, with a warning.
+
+Each figure has a 95% interval, from drawing the speakers with replacement. They come from the file id2person beside
+<trials>, or else are inferred from the target trials. A trial is accepted if its score is at least the threshold.
 """
 
 from dataclasses import asdict
@@ -11,11 +14,11 @@ from json import dumps
 from typing import Annotated
 
 from sre.cli import program
-from sre.evaluation import NAMED_POINTS
-from sre.evaluation.figures import detection_figures
+from sre.evaluation import Detection
+from sre.evaluation.figures import evaluation_figures
 from sre.evaluation.point_options import PointOptions
-from sre.reporting.text_tables import Table
-from sre.reporting.trial_set import read_detection
+from sre.reporting.evaluation_text import evaluation_text, speakers_text
+from sre.reporting.key import PersonList, read_key
 
 
 @program
@@ -26,36 +29,21 @@ def main(
     json: Annotated[bool, "Print one JSON object"] = False,
     point_options: PointOptions,
     threshold: Annotated[float | None, "Threshold of the actual DCF at that point, in place of Bayes's"] = None,
+    intervals: Annotated[bool, "Give 95% intervals over speakers"] = True,
+    id2person: PersonList = None,
 ) -> None:
     point = point_options.chosen
-    detection = read_detection(trials, scores)
-    figures = detection_figures(detection)
-    thresholds = {named: named.threshold for named in NAMED_POINTS.values()}
-    thresholds[point] = point.threshold if threshold is None else threshold
-    counts = {"targets": len(detection.targets), "nontargets": len(detection.nontargets)}
+    key = read_key(trials)
+    values = key.scores(scores)
+    bootstrap, source = key.bootstrap(id2person) if intervals else (None, "")
+    detection = Detection(values, key.is_target)
+    decision = point.threshold if threshold is None else threshold
+    figures = evaluation_figures(values, detection, point, decision, bootstrap)
     if json:
-        chosen = {
-            "min_dcf": detection.min_dcf(point),
-            "min_dcf_threshold": detection.best_threshold(point),
-            "act_dcf": detection.actual_dcf(point, threshold),
-            "threshold": thresholds[point],
-        }
-        print(dumps(figures | chosen | asdict(point) | counts | {"looks_reversed": detection.looks_reversed()}))
+        counts = key.counts | ({"speakers": bootstrap.speakers} if bootstrap else {})
+        print(dumps(figures | asdict(point) | counts | {"looks_reversed": detection.looks_reversed()}))
         return
-    print(f"EER {figures['eer']:.3f}%  Cllr {figures['cllr']:.4f}  minCllr {figures['min_cllr']:.4f}")
-    names = {named: name for name, named in NAMED_POINTS.items()}
-    rows = [
-        [
-            names.get(each, "chosen"),
-            *(f"{value:g}" for value in asdict(each).values()),
-            *(f"{value:.4f}" for value in (detection.min_dcf(each), detection.actual_dcf(each, at), at)),
-        ]
-        for each, at in thresholds.items()
-    ]
-    header = ["Point", "Cmiss", "Cfa", "Ptarget", "minDCF", "actDCF", "at threshold"]
-    title = "{targets} target and {nontargets} nontarget trials\n".format(**counts)
-    note = "actDCF and Cllr mean something only for calibrated scores."
-    print(Table(title, header, rows, note=note).text(), end="")
+    print(evaluation_text(figures, detection, point, speakers_text(bootstrap, source) if bootstrap else ""), end="")
 
 
 if __name__ == "__main__":

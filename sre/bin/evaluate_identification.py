@@ -11,7 +11,7 @@ from typing import Annotated
 
 from sre.cli import program
 from sre.evaluation import Identification
-from sre.reporting.trial_set import read_labelled_scores
+from sre.reporting.key import read_key
 
 
 @program
@@ -22,8 +22,8 @@ def main(
     json: Annotated[bool, "Print one JSON object"] = False,
     threshold: Annotated[float | None, "Also measure the rule that accepts a best score of at least this"] = None,
 ) -> None:
-    key, values, is_target = read_labelled_scores(trials, scores)
-    identification = Identification(values, is_target, key.test_index)
+    key = read_key(trials, both_kinds=False)
+    identification = Identification(key.scores(scores), key.is_target, key.trials.test_index)
     figures = {
         "tests": len(identification.unknown),
         "unknown_tests": int(identification.unknown.sum()),

@@ -1,7 +1,8 @@
 """Write an experiment's report: one HTML page that needs no other file.
 
 Reads <exp>/results.tsv, which sre-make-results writes, and the scores and lists behind it. The page holds the tables,
-DET curves, score distributions, calibration, the worst errors, a VAD picture, the data, the sizes and the stage times.
+DET curves, score distributions, calibration, error against duration, the worst trials and speakers with their files, a
+VAD picture, the data, the sizes and the stage times.
 """
 
 from pathlib import Path

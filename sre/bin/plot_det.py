@@ -11,7 +11,7 @@ from sre.errors import InputError
 from sre.evaluation.point_options import PointOptions
 from sre.io.streams import open_output
 from sre.reporting import plots
-from sre.reporting.trial_set import read_detection
+from sre.reporting.key import read_key
 
 FORMS = ("png", "svg", "pdf")
 
@@ -33,8 +33,9 @@ def main(
     labels = label or score_lists
     if len(labels) != len(score_lists) or len(set(labels)) < len(labels):
         raise InputError(f"give one distinct --label for each of the {len(score_lists)} score lists, or none")
+    key = read_key(trials)
     curves = {
-        name: plots.det_curve(read_detection(trials, path), point_options.chosen, calibrated)
+        name: plots.det_curve(key.detection(path), point_options.chosen, calibrated)
         for name, path in zip(labels, score_lists)
     }
     with open_output(Path(image)) as stream:

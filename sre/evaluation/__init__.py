@@ -1,4 +1,4 @@
-"""Metrics, identification and intervals."""
+"""Metrics, identification, intervals and paired tests."""
 
 from sre.evaluation.identification import Identification
 from sre.evaluation.metrics import Detection

@@ -1,6 +1,7 @@
 """Verification metrics. A trial is accepted when its score is at least the threshold, so ties move together."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,11 +30,7 @@ class Detection:
     def __init__(self, scores: Floats, is_target: Mask) -> None:
         self.targets = scores[is_target].astype(np.float64, copy=False)
         self.nontargets = scores[~is_target].astype(np.float64, copy=False)
-        if not len(self.targets) or not len(self.nontargets):
-            raise InputError(
-                f"error rates need both kinds of trial, but there are {len(self.targets)} target and "
-                f"{len(self.nontargets)} nontarget trials"
-            )
+        require_both_kinds(len(self.targets), len(self.nontargets))
         self.targets.sort()
         self.nontargets.sort()
 
@@ -70,9 +67,16 @@ class Detection:
 
     def best_threshold(self, point: OperatingPoint) -> float:
         """A finite threshold of minimum cost, midway between the scores on either side of it."""
-        vertex = self.hull.thresholds[np.argmin(point.cost(self.hull.p_miss, self.hull.p_fa))]
-        if vertex == -np.inf:
-            return float(min(self.targets[0], self.nontargets[0]) - 1)
+        return self._just_below(self.hull.thresholds[np.argmin(point.cost(self.hull.p_miss, self.hull.p_fa))])
+
+    def eer_threshold(self) -> float:
+        """The threshold at which the greater of the two error rates is least, midway between scores."""
+        return self._just_below(self.targets[np.argmin(np.maximum(*self.error_rates(self.targets)))])
+
+    def _just_below(self, vertex: float) -> float:
+        """A finite threshold that makes the same decisions as `vertex`, and is no score."""
+        if vertex <= (lowest := min(self.targets[0], self.nontargets[0])):
+            return float(lowest - 1)
         below = max(
             scores[: np.searchsorted(scores, vertex)][-1:].max(initial=-np.inf)
             for scores in (self.targets, self.nontargets)
@@ -88,10 +92,23 @@ class Detection:
         return (_mean_softplus(self.targets, -1) + _mean_softplus(self.nontargets, 1)) / (2 * math.log(2))
 
     def min_cllr(self) -> float:
-        """Cllr after the best monotonic calibration. Each edge of the hull is one pool of adjacent violators."""
-        shares = np.stack([np.diff(self.hull.p_miss), -np.diff(self.hull.p_fa)])
-        shares = shares[:, (shares > 0).all(axis=0)]
-        return float((shares * np.log2(shares.sum(axis=0) / shares)).sum() / 2)
+        """Cllr after the best monotonic calibration."""
+        return float(hull_min_cllr(self.hull.p_miss[None], self.hull.p_fa[None])[0])
+
+    def observed_llrs(self) -> tuple[Floats, Floats]:
+        """That calibration, where both kinds of score occur: the edges of its steps, and the ratio between each two."""
+        targets, nontargets = np.diff(self.hull.p_miss), -np.diff(self.hull.p_fa)
+        mixed = np.flatnonzero((targets > 0) & (nontargets > 0))
+        highest = max(self.targets[-1], self.nontargets[-1])
+        edges = self.hull.thresholds[np.append(mixed, mixed[-1:] + 1)].clip(self.targets[0], highest)
+        return edges, np.log(targets[mixed] / nontargets[mixed])
+
+
+def require_both_kinds(targets: int, nontargets: int) -> None:
+    if not targets or not nontargets:
+        raise InputError(
+            f"error rates need both kinds of trial, but there are {targets} target and {nontargets} nontarget trials"
+        )
 
 
 def hull_eer(p_miss: Floats, p_fa: Floats) -> Floats:
@@ -117,20 +134,38 @@ def hull_eer(p_miss: Floats, p_fa: Floats) -> Floats:
     return np.maximum(eer, 0)
 
 
-def _convex_corners(misses: Ints, false_alarms: Ints) -> Ints:
-    """The points of an ROC that are vertices of its convex hull. Counts keep the arithmetic exact."""
+def hull_min_cllr(p_miss: Floats, p_fa: Floats) -> Floats:
+    """The minCllr of each row's ROC points. Each edge of their hull is one pool of adjacent violators."""
+    moves = (np.diff(p_miss, prepend=-1) != 0) | (np.diff(p_fa, prepend=-1) != 0)
+    rows, misses, false_alarms = np.nonzero(moves)[0], p_miss[moves], p_fa[moves]
+    corners = _convex_corners(misses, false_alarms)
+    shares = np.stack([np.diff(misses[corners]), -np.diff(false_alarms[corners])])
+    is_mixed = (shares > 0).all(axis=0)  # which the step back to the start of the next row is not
+    shares = shares[:, is_mixed]
+    bits = (shares * np.log2(shares.sum(axis=0) / shares)).sum(axis=0) / 2
+    return np.bincount(rows[corners[1:]][is_mixed], bits, len(p_miss)).astype(np.float64)
+
+
+def softplus(values: Floats) -> Floats:
+    return np.maximum(values, 0) + np.log(1 + np.exp(-np.abs(values)))
+
+
+def _convex_corners(misses: Ints | Floats, false_alarms: Ints | Floats) -> Ints:
+    """The points that are vertices of the convex hull, of one ROC or of several in a row. Counts keep this exact."""
     kept = np.arange(len(misses))
     while True:
         rise, fall = np.diff(misses[kept]), -np.diff(false_alarms[kept])
-        convex = fall[:-1] * rise[1:] > fall[1:] * rise[:-1]
+        restarts = rise < 0
+        convex = (fall[:-1] * rise[1:] > fall[1:] * rise[:-1]) | restarts[:-1] | restarts[1:]
         if convex.all():
             return kept
         kept = kept[np.concatenate([[True], convex, [True]])]
 
 
 def _mean_softplus(scores: Floats, sign: int) -> float:
-    total = 0.0
-    for start in range(0, len(scores), SCORES_PER_BLOCK):
-        block = sign * scores[start : start + SCORES_PER_BLOCK]
-        total += float(np.maximum(block, 0).sum() + np.log(1 + np.exp(-np.abs(block))).sum())
-    return total / len(scores)
+    return sum(float(softplus(sign * scores[part]).sum()) for part in blocks(len(scores))) / len(scores)
+
+
+def blocks(count: int) -> Iterator[slice]:
+    """Parts of a long list that fit the processor's cache."""
+    return (slice(start, start + SCORES_PER_BLOCK) for start in range(0, count, SCORES_PER_BLOCK))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from sre.arrays import Floats
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 
 Rate = TypeVar("Rate", float, Floats)
 
@@ -20,9 +20,10 @@ class OperatingPoint:
 
     def __post_init__(self) -> None:
         if not 0 < self.p_target < 1:
-            raise InputError(f"the target prior must lie strictly between 0 and 1, not {self.p_target}")
-        if not (0 < self.c_miss < math.inf and 0 < self.c_fa < math.inf):
-            raise InputError(f"the costs must be positive and finite, not {self.c_miss} and {self.c_fa}")
+            raise InputError(f"{parameter('p_target', self.p_target)}: the prior must lie strictly between 0 and 1")
+        for name, cost in ("c_miss", self.c_miss), ("c_fa", self.c_fa):
+            if not 0 < cost < math.inf:
+                raise InputError(f"{parameter(name, cost)}: the costs must be positive and finite")
 
     @property
     def miss_weight(self) -> float:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import scipy
 
 from sre.arrays import Ints
 
@@ -21,7 +20,17 @@ def number_persons(
         [person_of.get(name) or f"{name} {i < len(models)}" for i, name in enumerate(ids)], return_inverse=True
     )
     if not all(name in person_of for name in ids):
-        links = (persons[target_models], persons[len(models) + target_tests])
-        graph = scipy.sparse.coo_array((np.ones(len(target_models), bool), links), shape=(persons.max() + 1,) * 2)
-        persons = scipy.sparse.csgraph.connected_components(graph, directed=False)[1][persons]
-    return persons[: len(models)], persons[len(models) :]
+        links = np.stack([persons[target_models], persons[len(models) + target_tests]])
+        persons = _components(links, persons.max() + 1)[persons].astype(np.intp)
+    return persons[: len(models)].astype(np.int32), persons[len(models) :].astype(np.int32)
+
+
+def _components(links: Ints, count: int) -> Ints:
+    """Each node's connected component, numbered by lowest node. Importing scipy's takes longer than most lists do."""
+    root = np.arange(count)
+    while (links := links[:, links[0] != links[1]]).size:
+        np.minimum.at(root, links.max(axis=0), links.min(axis=0))
+        while (root != root[root]).any():
+            root = root[root]
+        links = root[links]
+    return np.unique(root, return_inverse=True)[1]

@@ -10,7 +10,7 @@ from sre.evaluation.operating_points import NAMED_POINTS, OperatingPoint
 class PointOptions:
     point: Annotated[Literal["cslp", "sre08", "sre10"], "Named operating point"] = "sre08"
     p_target: Annotated[float | None, "Prior of a target trial, in place of the named point's"] = None
-    c_miss: Annotated[float | None, "Cost of a miss; 1 if --p-target is given, else the named point's"] = None
+    c_miss: Annotated[float | None, "Cost of a miss; 1 if a prior is given, else the named point's"] = None
     c_fa: Annotated[float | None, "Cost of a false alarm; 1 unless given"] = None
 
     @property

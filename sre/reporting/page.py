@@ -32,11 +32,22 @@ class Stage:
 
 
 @dataclass(frozen=True)
+class Analysis:
+    """A closer look at one system, over all trials."""
+
+    score_plots: list[Picture]
+    duration_plots: list[Picture]
+    trial_tables: list[Table]
+    speaker_tables: list[Table]
+    eer_threshold: float
+
+
+@dataclass(frozen=True)
 class Report:
     paper: str
     experiment: str
     set_name: str
-    featured: str  # the system that the headlines, distributions, calibration and errors describe
+    featured: str  # the system that the headlines and the analysis describe
     point_name: str
     notices: list[str]
     headlines: list[Headline]
@@ -45,8 +56,7 @@ class Report:
     full_tables: list[Table]
     colours: dict[str, str]
     det_plots: list[Picture]
-    score_plots: list[Picture]
-    error_tables: list[Table]
+    analysis: Analysis | None
     vad_plots: list[Picture]
     setup_tables: list[Table]
     stages: list[Stage]

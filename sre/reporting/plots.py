@@ -1,4 +1,4 @@
-"""DET curves, score distributions, calibration and voice activity, drawn with matplotlib."""
+"""DET curves, score distributions, calibration, error rates and voice activity, drawn with matplotlib."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sre.arrays import Floats, Mask
+from sre.evaluation.figures import Figures
 from sre.evaluation.metrics import Detection
 from sre.evaluation.operating_points import NAMED_POINTS, OperatingPoint
 
@@ -47,6 +48,15 @@ DET_TICKS = (0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80)
 DET_FALSE_ALARMS, DET_MISSES = (1e-4, 0.7), (1e-3, 0.9)
 DOT: dict[str, Any] = {"marker": "o", "markersize": 6, "markeredgecolor": "white"}
 CROSS: dict[str, Any] = {"marker": "x", "markersize": 7, "markeredgewidth": 1.6}
+LEGEND_ABOVE: dict[str, Any] = {
+    "loc": "lower left",
+    "bbox_to_anchor": (-0.03, 0.99),
+    "ncols": 3,
+    "columnspacing": 1,
+    "handlelength": 1.3,
+    "handletextpad": 0.5,
+}
+SMALL = (4.2, 3.2)  # inches; the text stays legible on a phone
 CURVE_POINTS = 120
 probit = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-9), 1 - 1e-9)), otypes=[float])
 
@@ -107,30 +117,63 @@ def plot_distributions(detection: Detection, threshold: float | None) -> bytes:
     kinds = {"Nontarget": (detection.nontargets, NONTARGET), "Target": (detection.targets, TARGET)}
     ends = [scores[int(share * len(scores))] for scores, _ in kinds.values() for share in (0.002, 0.998)]
     edges = np.histogram_bin_edges(ends, 60)
-    with _axes(image, "svg", (5.6, 3.4), "Score" if threshold is None else "Log-likelihood ratio", "Density") as axes:
+    with _axes(image, "svg", SMALL, "Score" if threshold is None else "Log-likelihood ratio", "Density") as axes:
         for name, (scores, colour) in kinds.items():
             density = np.histogram(scores, edges)[0] / (len(scores) * np.diff(edges))
             axes.stairs(density, edges, fill=True, color=colour, alpha=0.55, label=name)
         if threshold is not None:
             axes.axvline(threshold, color=INK, linewidth=1, linestyle="--", label="Bayes threshold")
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 0.99), ncols=3)
+        axes.legend(**LEGEND_ABOVE)
     return image.getvalue()
 
 
-def plot_calibration(detection: Detection) -> bytes:
+def plot_observed_ratios(detection: Detection, is_calibrated: bool) -> bytes:
+    """The log-likelihood ratio that the best monotonic calibration gives each score, against the score."""
+    image = io.BytesIO()
+    edges, ratios = detection.observed_llrs()
+    x_label = "Claimed log-likelihood ratio" if is_calibrated else "Score"
+    with _axes(image, "svg", SMALL, x_label, "Observed log-likelihood ratio") as axes:
+        if len(ratios):
+            axes.stairs(ratios, edges, baseline=None, color=INK, linewidth=1.6, label="Observed")
+            if is_calibrated:
+                axes.plot(*[edges[[0, -1]]] * 2, "--", color=TARGET, label="Perfect calibration")
+                axes.legend(**LEGEND_ABOVE)
+        else:
+            text = "No target scores below a nontarget,\nso no ratio can be measured."
+            axes.text(0.5, 0.5, text, color=MUTED, ha="center", va="center", transform=axes.transAxes)
+            axes.set(xticks=[], yticks=[])
+    return image.getvalue()
+
+
+def plot_error_by_group(groups: Mapping[str, Figures], x_label: str) -> bytes:
+    """The EER of each group, with its interval if it has one, above its name and its count of targets."""
+    image = io.BytesIO()
+    with _axes(image, "svg", SMALL, f"{x_label} (target trials)", "EER (%)", bottom_inches=0.65) as axes:
+        axes.plot([figures["eer"] for figures in groups.values()], color=TARGET, clip_on=False, zorder=3, **DOT)
+        for place, figures in enumerate(groups.values()):
+            axes.annotate(f"{figures['eer']:.1f}", (place, figures["eer"]), (6, 5), textcoords="offset points")
+            if "eer_low" in figures:
+                axes.vlines(place, figures["eer_low"], figures["eer_high"], color=TARGET, linewidth=5, alpha=0.25)
+        axes.set_xticks(range(len(groups)), [f"{name}\n({each['targets']:,.0f})" for name, each in groups.items()])
+        axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(0, max(1, 1.05 * axes.get_ylim()[1])))
+        axes.grid(False, axis="x")
+    return image.getvalue()
+
+
+def plot_costs(detection: Detection) -> bytes:
     """The actual and the minimum normalised cost, over the whole range of applications."""
     image = io.BytesIO()
     log_odds = np.linspace(-8, 4, CURVE_POINTS)
     points = [OperatingPoint(1, 1, prior) for prior in 1 / (1 + np.exp(-log_odds))]
-    with _axes(image, "svg", (5.6, 3.4), "Effective prior log-odds", "Normalised DCF") as axes:
+    with _axes(image, "svg", SMALL, "Effective prior log-odds", "Normalised DCF") as axes:
         axes.plot(log_odds, [detection.actual_dcf(point) for point in points], color=INK, label="Actual")
         axes.plot(log_odds, [detection.min_dcf(point) for point in points], "--", color=TARGET, label="Minimum")
         axes.axhline(1, color=MUTED, linewidth=0.8)
         for name, point in NAMED_POINTS.items():
             axes.axvline(-point.threshold, color=MUTED, linewidth=0.8, linestyle=":")
-            axes.text(0.1 - point.threshold, 1.13, name.upper(), color=MUTED, fontsize=8)
+            axes.text(0.1 - point.threshold, 1.11, name.upper(), color=MUTED, fontsize=8)
         axes.set(xlim=(-8, 4), ylim=(0, 1.2))
-        axes.legend(loc="lower left")
+        axes.legend(**LEGEND_ABOVE)
     return image.getvalue()
 
 
@@ -155,7 +198,13 @@ def plot_voice_activity(samples: Floats, seconds: float, decisions: Mapping[str,
 
 @contextmanager
 def _axes(
-    image: io.BytesIO, form: str, inches: tuple[float, float], x_label: str, y_label: str, left_inches: float = 0.6
+    image: io.BytesIO,
+    form: str,
+    inches: tuple[float, float],
+    x_label: str,
+    y_label: str,
+    left_inches: float = 0.6,
+    bottom_inches: float = 0.5,
 ) -> Iterator[Axes]:
     """Axes whose figure is saved on leaving. The margins are fixed, since fitting them doubles the drawing time."""
     import matplotlib
@@ -164,7 +213,8 @@ def _axes(
     width, height = inches
     with matplotlib.rc_context(STYLE):
         figure = Figure(inches)
-        axes = figure.add_axes((left_inches / width, 0.5 / height, 1 - (left_inches + 0.15) / width, 1 - 0.8 / height))
+        left, bottom = left_inches / width, bottom_inches / height
+        axes = figure.add_axes((left, bottom, 1 - left - 0.15 / width, 1 - bottom - 0.3 / height))
         axes.set(xlabel=x_label, ylabel=y_label)
         yield axes
         figure.savefig(image, format=form, dpi=150, metadata={"Date": None} if form == "svg" else None)

@@ -3,29 +3,26 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
-from sre.arrays import Floats
-from sre.conditions import CHANNELS
-from sre.evaluation import NAMED_POINTS, OperatingPoint
+from sre.evaluation import NAMED_POINTS, Detection, OperatingPoint
 from sre.evaluation.figures import Figures
-from sre.io.sides import trial_sides
 from sre.io.tsv import read_tsv
 from sre.reporting import plots, result_tables
-from sre.reporting.page import Headline, Picture, Report, Stage
-from sre.reporting.result_tables import ALL, FUSION
+from sre.reporting.durations import duration_pictures
+from sre.reporting.page import Analysis, Headline, Picture, Report, Stage
+from sre.reporting.recordings import read_recordings
+from sre.reporting.result_tables import ALL
 from sre.reporting.results import scores_path
 from sre.reporting.summary import Summary
 from sre.reporting.text_tables import Table, cell
 from sre.reporting.vad_pictures import vad_pictures
+from sre.reporting.worst import WorstCases
 
 PLOTTED_POINTS = {"cslp2006": "cslp", "nist2010": "sre08"}
-WORST_ERRORS = 8
 
 
 def gather_report(summary: Summary) -> Report:
     exp, results = summary.exp, summary.shown
-    featured = next(system for system in ("final", FUSION, results.systems[-1]) if system in results.systems)
+    featured = summary.featured
     point = NAMED_POINTS[PLOTTED_POINTS[summary.paper]]
     colours = plots.system_colours(results.systems, featured)
     with ThreadPoolExecutor(1) as pool:  # reading scores releases the interpreter, which drawing needs
@@ -35,7 +32,6 @@ def gather_report(summary: Summary) -> Report:
         Picture(name, plots.plot_det(curves, colours), _counts(results.of(featured, name)))
         for name, curves in pending_curves.result().items()
     ]
-    scores = summary.trial_set.scores(scores_path(exp, featured, results.name))
     is_calibrated = featured in summary.calibrated
     return Report(
         paper=summary.paper,
@@ -50,8 +46,7 @@ def gather_report(summary: Summary) -> Report:
         full_tables=_full_tables(summary),
         colours=colours,
         det_plots=det_plots,
-        score_plots=_score_plots(summary, scores, point.threshold if is_calibrated else None),
-        error_tables=_error_tables(summary, scores),
+        analysis=_analysis(summary, point.threshold if is_calibrated else None),
         vad_plots=vad_plots,
         setup_tables=[*_file_table("Data", exp / "data" / "summary.tsv"), *_file_table("Sizes", exp / "sizes.tsv")],
         stages=_stages(exp / "stage_times.tsv"),
@@ -61,12 +56,14 @@ def gather_report(summary: Summary) -> Report:
 def _headlines(figures: Figures, is_calibrated: bool) -> list[Headline]:
     def interval(name: str, decimals: int) -> str:
         low, high = (cell(figures, name + end, decimals) for end in ("_low", "_high"))
+        if name not in figures:
+            return "it needs target and nontarget trials"
         return f"95% interval {low} to {high}" if name + "_low" in figures else "too few speakers for an interval"
 
     trials = figures.get("targets", 0) + figures.get("nontargets", 0)
     min_cllr = cell(figures, "min_cllr", 3)
     return [
-        Headline("Equal error rate", cell(figures, "eer", 2) + "%", interval("eer", 2)),
+        Headline("Equal error rate", cell(figures, "eer", 2) + "%" * ("eer" in figures), interval("eer", 2)),
         Headline("Minimum DCF (SRE08)", cell(figures, "min_dcf08", 3), interval("min_dcf08", 3)),
         Headline("Cllr", cell(figures, "cllr", 3), f"{min_cllr} with perfect calibration")
         if is_calibrated
@@ -103,45 +100,40 @@ def _counts(figures: Figures) -> str:
     return f"{figures.get('targets', 0):,.0f} targets, {figures.get('persons', 0):,.0f} speakers"
 
 
-def _score_plots(summary: Summary, scores: Floats, threshold: float | None) -> list[Picture]:
-    condition = summary.trial_set.conditions.get(ALL)
-    if condition is None or not condition.has_both_kinds:
-        return []
-    detection = summary.trial_set.detection(ALL, scores)
-    pictures = [
-        Picture("Distributions", plots.plot_distributions(detection, threshold), "Errors lie where the two overlap.")
-    ]
-    if threshold is not None:
-        caption = (
-            "The gap between the curves is the loss from calibration. Above 1, deciding without the audio is better."
-        )
-        pictures.append(Picture("Calibration", plots.plot_calibration(detection), caption))
-    return pictures
-
-
-def _error_tables(summary: Summary, scores: Floats) -> list[Table]:
+def _analysis(summary: Summary, bayes_threshold: float | None) -> Analysis | None:
     trial_set, condition = summary.trial_set, summary.trial_set.conditions.get(ALL)
-    if condition is None:
-        return []
-    pairs = trial_set.pairs
-    both_sides = trial_sides(pairs, summary.enroll_dir, trial_set.test_dir)[:2]
+    if condition is None or not condition.has_both_kinds:
+        return None
+    scores = trial_set.scores(scores_path(summary.exp, summary.featured, summary.shown.name))
+    detection = trial_set.detection(ALL, scores)
+    sides = read_recordings(trial_set.pairs, summary.enroll_dir, trial_set.test_dir)
+    worst = WorstCases(trial_set, condition, scores, sides)
+    return Analysis(
+        score_plots=_score_plots(detection, bayes_threshold),
+        duration_plots=list(duration_pictures(summary.exp, trial_set, condition, scores, sides)),
+        trial_tables=worst.trial_tables(),
+        speaker_tables=worst.speaker_tables(detection.eer_threshold()),
+        eer_threshold=detection.eer_threshold(),
+    )
 
-    def describe(row: int) -> list[str]:
-        ids = [pairs.models[pairs.model_index[row]], pairs.tests[pairs.test_index[row]]]
-        speakers = [trial_set.person_of.get(name, "?") for name in ids]
-        channels = [CHANNELS[side.channel[row]] or "?" for side in both_sides]
-        return [*ids, *(" / ".join(two).replace("? / ?", "") for two in (speakers, channels)), f"{scores[row]:.2f}"]
 
-    tables = []
-    for title, rows, sign in (
-        ("Target trials with the lowest scores", condition.rows[condition.is_target], 1),
-        ("Nontarget trials with the highest scores", condition.rows[~condition.is_target], -1),
-    ):
-        worst = rows[np.argsort(sign * scores[rows])[:WORST_ERRORS]]
-        tables.append(
-            Table(title, ["Model", "Test", "Speakers", "Channels", "Score"], [*map(describe, worst)], labels=4)
-        )
-    return tables
+def _score_plots(detection: Detection, bayes_threshold: float | None) -> list[Picture]:
+    """Only calibrated scores have a Bayes threshold."""
+    distributions = plots.plot_distributions(detection, bayes_threshold)
+    pictures = [Picture("Distributions", distributions, "Errors lie where the two overlap.")]
+    ratios = plots.plot_observed_ratios(detection, is_calibrated=bayes_threshold is not None)
+    if bayes_threshold is None:
+        caption = "These scores are not calibrated. The steps show what each is worth on these trials."
+        return [*pictures, Picture("Calibration", ratios, caption)]
+    diagonal = (
+        "Calibrated scores follow the diagonal. Below it they favour the target too much, and above it too little."
+    )
+    gap = "The gap between the curves is the loss from calibration. Above 1, deciding without the audio is better."
+    return [
+        *pictures,
+        Picture("Calibration", ratios, diagonal),
+        Picture("Cost of the decisions", plots.plot_costs(detection), gap),
+    ]
 
 
 def _file_table(title: str, path: Path) -> list[Table]:

@@ -53,6 +53,11 @@ class SetResults:
         return self.figures.get((system, condition), {})
 
 
+def paper_systems(paper: str, results: SetResults) -> dict[str, str]:
+    """The titles of those of a paper's systems that were measured."""
+    return {system: title for system, title in PAPER_SYSTEMS[paper].items() if system in results.systems}
+
+
 def cslp_tasks(results: SetResults) -> dict[str, str]:
     """The paper's verification tasks that this set has, or else the whole list, with their titles."""
     return {name: title for name, title in CSLP_TASKS.items() if name in results.conditions} or {ALL: "All-trials"}
@@ -78,18 +83,21 @@ def cslp_submission_table(results: SetResults, at_dev_threshold: Mapping[str, fl
 
 
 def cslp_subsystem_table(results: SetResults) -> Table:
-    header, rows = ["System"], [[title] for title in PAPER_SYSTEMS["cslp2006"].values()]
+    systems = paper_systems("cslp2006", results)
+    header, rows = ["System"], [[title] for title in systems.values()]
     for task, title in cslp_tasks(results).items():
         header += [f"{title} EER (%)", "Min DCF (x100)"]
-        for row, system in zip(rows, PAPER_SYSTEMS["cslp2006"]):
+        for row, system in zip(rows, systems):
             figures = results.of(system, task)
             row += [cell(figures, "eer", 2), cell(figures, "min_dcf_cslp", 2, CSLP_SCALE)]
-    title = f"Table 3. EER and minimum DCF of each subsystem and their fusion ({results.name})"
+    title = f"Table 3. EER and minimum DCF of {_subjects(systems)} ({results.name})"
     return Table(title, header, rows, best=lowest_in_columns(rows))
 
 
 def nist_subsystem_table(results: SetResults) -> Table:
-    systems = PAPER_SYSTEMS["nist2010"]
+    systems = paper_systems("nist2010", results)
+    subsystems = len(systems.keys() - {FUSION})
+    has_gain = 0 < subsystems < len(systems)
     measures = {"eer": ("EER (%)", 2), "min_dcf10": ("new minDCF", 3), "min_dcf08": ("old minDCF", 3)}
     rows: list[list[str]] = []
     best: set[tuple[int, int]] = set()
@@ -97,19 +105,29 @@ def nist_subsystem_table(results: SetResults) -> Table:
         for name, (measure, decimals) in measures.items():
             figures = [results.of(system, condition) for system in systems]
             cells = [cell(each, name, decimals) for each in figures]
-            baseline = min((each[name] for each in figures[:-1] if name in each), default=0)
-            fused = figures[-1].get(name)
-            gain = f"{round(100 * (1 - fused / baseline))}%" if baseline and fused is not None else ABSENT
-            best |= {(len(rows), 2 + place) for place in lowest(cells[:-1])}
-            rows.append([condition if name == "eer" else "", measure, *cells, gain])
+            best |= {(len(rows), 2 + place) for place in lowest(cells[:subsystems])}
+            rows.append([condition if name == "eer" else "", measure, *cells, *[_gain(figures, name)] * has_gain])
     return Table(
-        f"Each subsystem and their fusion, by condition ({results.name})",
-        ["Condition", "Measure", *systems.values(), "Rel. imp."],
+        f"{_subjects(systems).capitalize()}, by condition ({results.name})",
+        ["Condition", "Measure", *systems.values(), *["Rel. imp."] * has_gain],
         rows,
         labels=2,
-        note="Rel. imp. is the fusion's gain over the best subsystem. New minDCF is SRE10's, old is SRE08's.",
+        note="Rel. imp. is the fusion's gain over the best subsystem. " * has_gain
+        + "New minDCF is SRE10's, old is SRE08's.",
         best=best,
     )
+
+
+def _gain(figures: Sequence[Figures], name: str) -> str:
+    """Of the last system over the best of the others."""
+    baseline = min((each[name] for each in figures[:-1] if name in each), default=0)
+    return f"{round(100 * (1 - figures[-1][name] / baseline))}%" if baseline and name in figures[-1] else ABSENT
+
+
+def _subjects(systems: Collection[str]) -> str:
+    if FUSION not in systems:
+        return "each subsystem"
+    return "each subsystem and their fusion" if len(systems) > 1 else "the fusion"
 
 
 def pairwise_table(pairs: SetResults) -> Table:

@@ -8,7 +8,7 @@ from pathlib import Path
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.evaluation.figures import Figures, detection_figures, interval_figures
-from sre.evaluation.intervals import MIN_PERSONS, SpeakerBootstrap
+from sre.evaluation.intervals import SpeakerBootstrap
 from sre.io.tsv import read_tsv
 from sre.reporting.result_tables import IDENTIFICATION_PREFIX, SetResults
 from sre.reporting.trial_set import TrialSet
@@ -30,11 +30,9 @@ def scores_path(exp: Path, system: str, set_name: str) -> Path:
 
 def measure_systems(trial_set: TrialSet, score_files: Sequence[Path], threads: int) -> list[dict[str, Figures]]:
     """The figures of each score file, by condition. Each thread holds one system's scores at a time."""
-    pairs, (model_person, test_person) = trial_set.pairs, trial_set.persons
     bootstraps = {}
     for name, condition in trial_set.conditions.items():
-        persons = model_person[pairs.model_index[condition.rows]], test_person[pairs.test_index[condition.rows]]
-        bootstraps[name] = SpeakerBootstrap(*persons, condition.is_target)
+        bootstraps[name] = trial_set.bootstrap(condition)
         if not condition.has_both_kinds:
             log.warning("%s: the condition %s has only one kind of trial, so no error rates", trial_set.test_dir, name)
 
@@ -54,9 +52,7 @@ def _condition_figures(trial_set: TrialSet, name: str, all_scores: Floats, boots
     figures: Figures = {"targets": targets, "nontargets": len(scores) - targets, "persons": bootstrap.persons}
     if condition.has_both_kinds:
         detection = trial_set.detection(name, all_scores)
-        figures |= detection_figures(detection)
-        if bootstrap.persons >= MIN_PERSONS:
-            figures |= interval_figures(bootstrap, scores, detection)
+        figures |= detection_figures(detection) | interval_figures(bootstrap, scores, detection)
     if name.startswith(IDENTIFICATION_PREFIX):
         figures["identification"] = 100 * trial_set.identification(name, all_scores).rank_and_prune()
     return figures

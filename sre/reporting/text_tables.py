@@ -16,6 +16,7 @@ class Table:
     labels: int = 1
     note: str = ""
     best: set[tuple[int, int]] = field(default_factory=set)  # (row, column) of the cells to emphasise
+    files: Sequence[Sequence[tuple[str, str]]] = ()  # for the page: (role, file) lines to go under each row
 
     def text(self) -> str:
         widths = [max(map(len, column)) for column in zip(self.header, *self.rows)]
@@ -39,9 +40,9 @@ def cell_with_interval(figures: Mapping[str, float], name: str, decimals: int) -
 
 
 def lowest(cells: Sequence[str]) -> list[int]:
-    """The places of the lowest figure, as printed."""
+    """The places of the lowest figure, as printed, if it has a rival."""
     values = {place: float(text) for place, text in enumerate(cells) if text != ABSENT}
-    return [place for place, value in values.items() if value == min(values.values())]
+    return [place for place, value in values.items() if len(values) > 1 and value == min(values.values())]
 
 
 def lowest_in_columns(rows: Sequence[Sequence[str]]) -> set[tuple[int, int]]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
 from sre.conditions import on_route
-from sre.errors import InputError
 from sre.evaluation import Detection, Identification
+from sre.evaluation.intervals import SpeakerBootstrap
 from sre.evaluation.persons import number_persons
-from sre.evaluation.reversal import reversal_notice, warn_if_reversed
+from sre.evaluation.reversal import reversal_notice
 from sre.io.lists import read_map
 from sre.io.sides import trial_sides
 from sre.io.streams import Name
@@ -58,6 +58,14 @@ class TrialSet:
         condition = self.conditions.get(ALL)
         return reversal_notice(name, scores[condition.rows], condition.is_target) if condition else ""
 
+    def bootstrap(self, condition: Condition) -> SpeakerBootstrap:
+        return SpeakerBootstrap(*self.persons_in(condition), condition.is_target)
+
+    def persons_in(self, condition: Condition) -> tuple[Ints, Ints]:
+        """The speaker of each trial's model, and of its test."""
+        models, tests = self.persons
+        return models[self.pairs.model_index[condition.rows]], tests[self.pairs.test_index[condition.rows]]
+
     @cached_property
     def person_of(self) -> dict[str, str]:
         return read_map(self.test_dir / "id2person") if (self.test_dir / "id2person").exists() else {}
@@ -91,21 +99,3 @@ def read_trial_set(test_dir: Path, enroll_dir: Path | None = None) -> TrialSet:
             pairs, rows = union(pairs, listed)
             conditions[name] = Condition(rows, listed.is_target)
     return TrialSet(test_dir, pairs, conditions)
-
-
-def read_labelled_scores(trials_name: Name, scores_name: Name) -> tuple[Trials, Floats, Mask]:
-    """A key, its scores and its labels. Warns of scores that look reversed."""
-    trials = read_trials(trials_name)
-    if trials.is_target is None or not len(trials):
-        raise InputError(f"{trials_name}: no labelled trials; write every line as `model test target|nontarget`")
-    scores = read_scores(scores_name, trials)
-    warn_if_reversed(scores_name, scores, trials.is_target)
-    return trials, scores, trials.is_target
-
-
-def read_detection(trials_name: Name, scores_name: Name) -> Detection:
-    scores, is_target = read_labelled_scores(trials_name, scores_name)[1:]
-    try:
-        return Detection(scores, is_target)
-    except InputError as error:
-        raise InputError(f"{trials_name}: {error}") from None

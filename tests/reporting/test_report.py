@@ -166,7 +166,7 @@ def test_the_page_is_whole_and_names_stay_text(run, exp):
     page = run("make-report", "--paper=nist2010", exp, "-").out
     assert "<script" not in page and "<h3>&lt;script&gt;</h3>" in page and ">$x$<" in page
     assert all(target.startswith(("#", "data:")) for target in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == 3 + 2 + 1  # DET curves, scores and the VAD
+    assert page.count("<img") == 3 + 3 + 1  # DET curves, scores and the VAD
     for part in ("95% interval", "highest scores", "energy keeps", ">1.25<", ">300<", "1. Features"):
         assert part in page
     assert not re.search(r"\bnan\b", re.sub('base64,[^"]*', "", page))
@@ -182,7 +182,7 @@ def test_the_step_prints_its_tables_also_when_current(exp):
         return done.stdout, [os.stat(exp / name).st_mtime_ns for name in ("report.html", "submission.txt")]
 
     first = step()
-    assert "Rel. imp." in first[0] and step() == first
+    assert "JFA" in first[0] and step() == first
     assert (exp / "submission.txt").read_text().startswith("core core f <script> stem0 a ")
 
 
