@@ -61,5 +61,5 @@ def figures_by_duration(
 def _length_lists(exp: Path, directory: Path) -> Iterator[tuple[Mapping[str, float], str, str]]:
     """The lists that may give the seconds of a set's recordings, best first, with what they measure and whence."""
     for path in sorted(exp.glob(f"feats/*/{directory.name}.seconds")):
-        yield read_lengths(path), "speech", f"those of the front end {path.parent.name}"
+        yield read_lengths(path), "speech", f"from {path.relative_to(exp)}"
     yield read_durations(directory), "audio", "from utt2dur"

@@ -12,6 +12,7 @@ from sre.reporting.text_tables import ABSENT, Table, cell, cell_with_interval
 
 TITLES = {"eer": "EER", "min_dcf": "minDCF", "min_cllr": "minCllr", "cllr": "Cllr"}
 LEAST_P_SHOWN = 0.0001
+COARSE_COST = 1 / 30  # Where one false alarm costs more, a minimum rests on a handful of trials.
 
 
 def evaluation_text(figures: Figures, detection: Detection, point: OperatingPoint, speakers: str) -> str:
@@ -32,20 +33,25 @@ def evaluation_text(figures: Figures, detection: Detection, point: OperatingPoin
     lines.append(f"EER threshold {_threshold(detection, figures['eer_threshold'])}")
     lines.append(trials_text(len(detection.targets), len(detection.nontargets), speakers))
     names = {named: name for name, named in NAMED_POINTS.items()}
+    names.setdefault(point, "chosen")
     suffixes = {named: suffix for suffix, named in POINT_SUFFIXES.items()} | {point: ""}
     rows = [
         [
-            names.get(each, "chosen"),
+            name,
             *(f"{value:g}" for value in asdict(each).values()),
             cell_with_interval(figures, f"min_dcf{suffixes[each]}", 4),
             _threshold(detection, figures[f"min_dcf{suffixes[each]}_threshold"]),
             cell_with_interval(figures, f"act_dcf{suffixes[each]}", 4),
             _threshold(detection, figures[f"threshold{suffixes[each]}"]),
         ]
-        for each in dict.fromkeys([*names, point])
+        for each, name in names.items()
     ]
     header = ["Point", "Cmiss", "Cfa", "Ptarget", "minDCF", "at threshold", "actDCF", "at threshold"]
     note = "actDCF and Cllr mean something only for calibrated scores."
+    if coarse := [name for each, name in names.items() if each.cost(0, 1 / len(detection.nontargets)) > COARSE_COST]:
+        note += (
+            f"\nToo few nontarget trials for {', '.join(coarse)}: minDCF, and any interval of it, is likely too low."
+        )
     return Table("\n".join([*lines, ""]), header, rows, note=note).text()
 
 

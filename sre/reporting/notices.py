@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from sre.errors import first_few
-from sre.evaluation.comparison import MIN_SPEAKERS
 from sre.io.lists import read_lines, read_map
 from sre.reporting.result_tables import ALL, SetResults
 from sre.reporting.results import scores_path
@@ -14,14 +13,12 @@ RECORDED_SETS = ("train", "dev_enroll", "dev_test", "eval_enroll", "eval_test")
 SUSPECT_EER = 35  # Reversed scores have about 50%, so those of better systems need not be read again.
 
 
-def find_notices(exp: Path, results: Mapping[str, SetResults], shown: SetResults, has_fusion: bool) -> Iterator[str]:
+def find_notices(exp: Path, results: Mapping[str, SetResults], has_fusion: bool) -> Iterator[str]:
     if (exp / "data" / "synthetic").exists():
         yield "The voices are synthetic. These figures show that the system works, not how it does on real speech."
     if "eval" not in results:
         fitted = " Fusion was fitted on dev: it looks too good." if has_fusion else ""
         yield f"The eval trials have no labels, so only dev is reported.{fitted}"
-    if 0 < (persons := shown.of(shown.systems[0], ALL).get("persons", 0)) < MIN_SPEAKERS:
-        yield f"{shown.name} has only {persons:.0f} speaker(s), so its figures are rough and cannot rank the systems."
     yield from _lines(exp / "data" / "notices")
     for each in results.values():
         if one_kind := [name for name in each.conditions if "eer" not in each.of(each.systems[0], name)]:

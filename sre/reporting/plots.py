@@ -116,7 +116,7 @@ def plot_distributions(detection: Detection, threshold: float | None) -> bytes:
     image = io.BytesIO()
     kinds = {"Nontarget": (detection.nontargets, NONTARGET), "Target": (detection.targets, TARGET)}
     ends = [scores[int(share * len(scores))] for scores, _ in kinds.values() for share in (0.002, 0.998)]
-    edges = np.histogram_bin_edges(ends, 60)
+    edges = np.histogram_bin_edges(ends, int(np.clip(2 * len(detection.targets) ** 0.5, 12, 60)))
     with _axes(image, "svg", SMALL, "Score" if threshold is None else "Log-likelihood ratio", "Density") as axes:
         for name, (scores, colour) in kinds.items():
             density = np.histogram(scores, edges)[0] / (len(scores) * np.diff(edges))
@@ -139,7 +139,7 @@ def plot_observed_ratios(detection: Detection, is_calibrated: bool) -> bytes:
                 axes.plot(*[edges[[0, -1]]] * 2, "--", color=TARGET, label="Perfect calibration")
                 axes.legend(**LEGEND_ABOVE)
         else:
-            text = "No target scores below a nontarget,\nso no ratio can be measured."
+            text = "Targets and nontargets do not overlap,\nso no ratio can be measured."
             axes.text(0.5, 0.5, text, color=MUTED, ha="center", va="center", transform=axes.transAxes)
             axes.set(xticks=[], yticks=[])
     return image.getvalue()
@@ -149,12 +149,13 @@ def plot_error_by_group(groups: Mapping[str, Figures], x_label: str) -> bytes:
     """The EER of each group, with its interval if it has one, above its name and its count of targets."""
     image = io.BytesIO()
     with _axes(image, "svg", SMALL, f"{x_label} (target trials)", "EER (%)", bottom_inches=0.65) as axes:
-        axes.plot([figures["eer"] for figures in groups.values()], color=TARGET, clip_on=False, zorder=3, **DOT)
         for place, figures in enumerate(groups.values()):
-            axes.annotate(f"{figures['eer']:.1f}", (place, figures["eer"]), (6, 5), textcoords="offset points")
+            axes.plot(place, figures["eer"], color=TARGET, clip_on=False, zorder=3, **DOT)
+            axes.annotate(f"{figures['eer']:.1f}", (place, figures["eer"]), (6, 2), textcoords="offset points")
             if "eer_low" in figures:
                 axes.vlines(place, figures["eer_low"], figures["eer_high"], color=TARGET, linewidth=5, alpha=0.25)
         axes.set_xticks(range(len(groups)), [f"{name}\n({each['targets']:,.0f})" for name, each in groups.items()])
+        axes.tick_params("x", labelsize=8 if max(map(len, groups)) < 10 else 7)
         axes.set(xlim=(-0.5, len(groups) - 0.5), ylim=(0, max(1, 1.05 * axes.get_ylim()[1])))
         axes.grid(False, axis="x")
     return image.getvalue()

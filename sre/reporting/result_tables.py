@@ -158,7 +158,9 @@ def interval_table(
             ]
         )
     header = ["System", "Condition", "EER (%)", "minDCF08", "actDCF08", "minDCF10", "Cllr", "minCllr"]
-    title = f"{title}, with 95% intervals over speakers ({results.name})"
+    has_intervals = any("eer_low" in results.of(*row) for row in shown)
+    intervals = "with 95% intervals over speakers" if has_intervals else "with too few speakers for intervals"
+    title = f"{title}, {intervals} ({results.name})"
     return Table(title, header, rows, labels=2, note=CALIBRATION_NOTE)
 
 

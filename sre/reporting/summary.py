@@ -63,7 +63,7 @@ class Summary:
         return [system for system in self.shown.systems if (self.exp / system / "held_out.scores").exists()]
 
     def notices(self) -> list[str]:
-        return list(find_notices(self.exp, self.results, self.shown, bool(self.calibrated)))
+        return list(find_notices(self.exp, self.results, bool(self.calibrated)))
 
     def paper_tables(self) -> list[Table]:
         systems = result_tables.paper_systems(self.paper, self.shown)
@@ -95,13 +95,13 @@ class Summary:
         held_out = {system: figures for system in self.calibrated if (figures := self._held_out_figures(system))}
         tables = [
             result_tables.interval_table("Our systems" if has_final else "Each system", results, rows, self.calibrated),
-            result_tables.identification_table(results, headline),
+            result_tables.identification_table(results, headline if has_final else results.systems),
             result_tables.held_out_table(held_out),
         ]
         return [table for table in tables if table.rows]
 
     def _held_out_figures(self, system: str) -> Figures:
-        """None, where dev has too few speakers to cross-validate."""
+        """Empty where dev has too few speakers to cross-validate."""
         trials = read_trials(self.exp / system / "held_out.trials")
         if trials.is_target is None or trials.is_target.all() or not trials.is_target.any():
             return {}

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 
+from sre.evaluation import NAMED_POINTS
 from sre.io.datadir import Utterance, write_data_dir
 
 
@@ -36,11 +37,60 @@ def test_the_figures_of_a_worked_example(run, worked):
     assert "EER 25.000%" in run("evaluate", *worked).out
 
 
+def test_every_figure_has_an_interval_over_speakers(run, lists):
+    figures = json.loads(run("evaluate", "--json", "--p-target=0.3", "--threshold=0.5", *lists).out)
+    names = [name.removesuffix("_low") for name in figures if name.endswith("_low")]
+    assert len(names) == 11 and figures["speakers"] == 6
+    assert all(figures[f"{name}_low"] <= figures[name] <= figures[f"{name}_high"] for name in names)
+    assert f"EER {figures['eer_low']:.3f}% to {figures['eer_high']:.3f}%" in run("evaluate", *lists).out
+    plain = json.loads(run("evaluate", "--json", "--p-target=0.3", "--threshold=0.5", "--intervals=false", *lists).out)
+    assert plain.items() < figures.items() and "eer_low" not in plain
+
+
+def test_one_speaker_gets_no_interval(run, worked):
+    assert "eer_low" not in json.loads(run("evaluate", "--json", *worked).out)
+    assert "No intervals: too few speakers" in run("evaluate", *worked).out
+
+
+def test_points_that_the_list_cannot_measure_are_named(run, lists):
+    assert "Too few nontarget trials for sre08, sre10:" in run("evaluate", *lists).out
+
+
+def test_speakers_come_from_id2person(run, lists, tmp_path):
+    lines = [f"{side}{number} person{number // 2}" for side in "mt" for number in range(12)]
+    beside = write_lines(tmp_path / "id2person", lines)
+    assert f"3 speaker(s), from {beside}" in run("evaluate", *lists).out
+    assert "6 speaker(s), inferred" in run("evaluate", f"cat '{lists[0]}' |", lists[1]).out
+    partial = write_lines(tmp_path / "partial", lines[:2])
+    assert (
+        f"5 speaker(s), inferred from the target trials, as {partial} lacks 16 of 18"
+        in run("evaluate", f"--id2person={partial}", *lists).out
+    )
+    write_lines(beside, ["m0"])
+    assert "id2person, line 1" in run.fails("evaluate", *lists)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-7])
+def test_each_printed_threshold_gives_its_minimum_cost(run, lists, scale):
+    rng = np.random.default_rng(1)
+    key = [line.split() for line in lists[0].read_text().splitlines()]
+    write_lines(lists[1], [f"{m} {t} {0.5 + scale * rng.normal(2.5 * (label == 'target'))}" for m, t, label in key])
+    figures = json.loads(run("evaluate", "--json", *lists).out)
+    rows = {row[0]: row for row in map(str.split, run("evaluate", "--intervals=false", *lists).out.splitlines()) if row}
+    for name, suffix in ("cslp", "_cslp"), ("sre08", "08"), ("sre10", "10"):
+        assert figures[f"threshold{suffix}"] == NAMED_POINTS[name].threshold
+        for threshold in rows[name][5], figures[f"min_dcf{suffix}_threshold"]:
+            again = json.loads(run("evaluate", "--json", f"--point={name}", f"--threshold={threshold}", *lists).out)
+            assert again["act_dcf"] == pytest.approx(figures[f"min_dcf{suffix}"])
+
+
 def test_any_operating_point(run, worked):
     figures = json.loads(run("evaluate", "--json", "--p-target=0.5", "--c-fa=3", "--threshold=1", *worked).out)
     assert (figures["c_miss"], figures["act_dcf"]) == (1, 1.5)
     assert json.loads(run("evaluate", "--json", "--point=cslp", *worked).out)["p_target"] == 0.05
-    assert "between 0 and 1" in run.fails("evaluate", "--p-target=5", *worked)
+    assert "--p-target=5.0: the prior must lie strictly between 0 and 1" in run.fails(
+        "evaluate", "--p-target=5", *worked
+    )
 
 
 @pytest.mark.parametrize("program", ["evaluate", "evaluate-identification"])

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy.sparse import coo_array, csgraph
 
-from sre.evaluation import SRE08, Detection, intervals
-from sre.evaluation.figures import interval_figures
-from sre.evaluation.intervals import SpeakerBootstrap
+from sre.evaluation import NAMED_POINTS, SRE08, Detection, intervals
+from sre.evaluation.figures import detection_figures, interval_figures
+from sre.evaluation.intervals import Replicates, SpeakerBootstrap
 from sre.evaluation.persons import number_persons
 
 
@@ -55,7 +56,39 @@ def test_the_order_of_trials_does_not_matter():
 def test_replicates_without_a_target_are_left_out():
     models, tests, is_target, scores = population(4, 0)
     kept = ~is_target | (models == 0)
-    assert np.isfinite(list(intervals_of(models[kept], tests[kept], is_target[kept], scores[kept]).values())).all()
+    bootstrap = SpeakerBootstrap(models[kept], tests[kept], is_target[kept])
+    eers = Replicates(bootstrap, scores[kept], Detection(scores[kept], is_target[kept])).eer()
+    assert np.isfinite(eers).all() and 0 < len(eers) < intervals.REPLICATES
+
+
+def test_impostors_do_not_make_up_for_a_lack_of_target_speakers():
+    models, tests, is_target, scores = population(12, 0)
+    assert intervals_of(*(column[models < 3] for column in (models, tests, is_target, scores))) == {}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_replicate_has_the_figures_of_its_own_copies_of_the_trials(monkeypatch, seed):
+    monkeypatch.setattr(intervals, "REPLICATES", 40)
+    monkeypatch.setattr("sre.evaluation.metrics.SCORES_PER_BLOCK", 100)
+    models, tests, is_target, scores = population(12, seed, repeats=2)  # few enough for every target to be a threshold
+    scores = scores.round(seed)
+    bootstrap = SpeakerBootstrap(models, tests, is_target)
+    decisions = [point.threshold for point in NAMED_POINTS.values()]
+    found = detection_figures(Replicates(bootstrap, scores, Detection(scores, is_target), decisions))
+    weights = sum(bootstrap.totals(np.eye(bootstrap.cell_count)))
+    assert len(weights) == 40
+    for replicate, copies in enumerate(weights[:, bootstrap.cells].astype(int)):
+        literal = detection_figures(Detection(np.repeat(scores, copies), np.repeat(is_target, copies)))
+        assert {name: values[replicate] for name, values in found.items()} == pytest.approx(literal, abs=1e-9)
+
+
+@pytest.mark.parametrize("links", [0, 30, 150, 1000])
+def test_inferred_persons_are_scipys_components(links):
+    names = [f"{number:03}" for number in range(100)]
+    models, tests = np.random.default_rng(links).integers(100, size=(2, links))
+    found = number_persons([f"m{name}" for name in names], [f"t{name}" for name in names], models, tests, {})
+    graph = coo_array((np.ones(links), (models, 100 + tests)), shape=(200, 200))
+    assert np.array_equal(np.concatenate(found), csgraph.connected_components(graph, directed=False)[1])
 
 
 @pytest.mark.parametrize(

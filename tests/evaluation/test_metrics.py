@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from llreval.cllr import cllr, min_cllr
 from llreval.pav_rocch import PAV, ROCCH
+from sklearn.isotonic import IsotonicRegression
 
 from sre.errors import InputError
 from sre.evaluation import CSLP, NAMED_POINTS, SRE08, SRE10, Detection, Identification, OperatingPoint
@@ -103,3 +104,26 @@ def test_identification_at_a_threshold():
     scores, is_target = np.array([5.0, 1, 2, 3, 4, 0]), np.array([1, 0, 1, 0, 0, 0], bool)
     ours = Identification(scores, is_target, np.repeat([0, 1, 2], 2))
     assert [3 * ours.at_threshold(threshold) for threshold in (0, 4, 5, 6)] == [1, 1, 2, 1]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_threshold_balances_the_errors_better_than_the_eers(seed):
+    rng = np.random.default_rng(seed)
+    is_target = np.arange(40) < rng.integers(1, 40)
+    scores = rng.normal(seed % 4 * is_target).round(seed % 3)
+
+    def greater_rate(threshold):
+        return max(np.mean(scores[is_target] < threshold), np.mean(scores[~is_target] >= threshold))
+
+    threshold = Detection(scores, is_target).eer_threshold()
+    assert threshold not in scores and greater_rate(threshold) == min(map(greater_rate, scores))
+
+
+def test_observed_ratios_are_those_of_isotonic_regression():
+    is_target = np.arange(600) < 200
+    scores = np.random.default_rng(0).normal(2 * is_target)
+    posteriors = IsotonicRegression().fit_transform(scores, is_target)
+    mixed = (posteriors > 0) & (posteriors < 1)
+    edges, ratios = Detection(scores, is_target).observed_llrs()
+    expected = np.log(posteriors[mixed] / (1 - posteriors[mixed]) * 400 / 200)
+    assert ratios[np.searchsorted(edges, scores[mixed], "right") - 1] == pytest.approx(expected)
