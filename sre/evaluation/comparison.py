@@ -99,6 +99,8 @@ def _figures(measured: Measured[Rate], point: OperatingPoint) -> dict[str, Rate]
 def _t_test(a: float, b: float, replicates: Floats, speakers: float) -> Difference:
     """Student's t on the bootstrap's standard error. The replicates' own tails are too short with few speakers."""
     freedom, difference = speakers - 1, b - a
+    if not difference and not replicates.any():
+        return Difference(a, b, 0.0, 0.0, 0.0, 1.0)
     error = max(float(replicates.std()) * math.sqrt(speakers / freedom), LEAST_STANDARD_ERROR)
     margin = error * float(scipy.special.stdtrit(freedom, 1 - LEVEL / 2))
     p_value = 2 * float(scipy.special.stdtr(freedom, -abs(difference) / error))

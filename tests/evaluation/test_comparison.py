@@ -109,7 +109,8 @@ def test_the_same_scores_do_not_differ(run, tmp_path, change):
     trials, a, _ = two_systems(10, 0)
     result = json.loads(run("compare-scores", "--json", *write_lists(tmp_path, trials, a, change(a))).out)
     assert (result["verdict"], result["p_value"]) == ("no_difference", 1)
-    assert result["eer"]["difference"] == 0 and result["cllr"]["p_value"] > 0.99
+    assert [result["eer"][name] for name in ("difference", "low", "high")] == [0, 0, 0]
+    assert result["cllr"]["p_value"] > 0.99
 
 
 def test_calibration_alone_changes_only_cllr(run, tmp_path):
