@@ -6,32 +6,49 @@
 
 final_subsystems=()
 for conf in "$recipe_dir"/conf/final/*.gmm; do final_subsystems+=("ssv_$(basename "$conf" .gmm)"); done
-our_systems=("${final_subsystems[@]}" final)
 
-train_final_subsystems() {
+# final_system SYSTEM...: add ours to the block diagram. `final` fuses our subsystems with these.
+final_system() {
   local name variant
   for name in "${final_subsystems[@]}"; do
     variant=${name#ssv_}
-    alongside steps/subsystems/ssv.sh --gaussians "$(size "$name")" --rank "$(size rank_ssv)" \
+    part "stats_$name" "conf/final/${variant%%_*}.conf" "conf/final/$variant.gmm"
+    system "$name" "stats_$name"
+  done
+  final_inputs=("${final_subsystems[@]}" "$@")
+  system final "${final_inputs[@]}" conf/final/mel.conf
+  system outside
+  system final_outside "${final_inputs[@]}" outside conf/final/mel.conf
+}
+
+train_final_subsystems() {
+  local name variant stats_only
+  for name in "${final_subsystems[@]}"; do
+    needed "stats_$name" || continue
+    variant=${name#ssv_} stats_only=()
+    needed "$name" || stats_only=(--stats-only true)
+    alongside steps/subsystems/ssv.sh "${stats_only[@]}" --gaussians "$(size "$name")" --rank "$(size rank_ssv)" \
       "conf/final/$variant.gmm" "$exp/data" "$exp/feats/${variant%%_*}" "$exp/$name"
   done
-  if [ -n "$embeddings" ]; then
+  if needed outside; then
     (cd "$SRE_CALLER_DIR" && "$recipe_dir/steps/import_vectors.sh" "$embeddings" "$exp/outside/vectors")
     alongside steps/subsystems/plda.sh "$exp/data" "$exp/outside/vectors" "$exp/outside"
   fi
   await
-  for name in "${final_subsystems[@]}" ${embeddings:+outside}; do
+  for name in "${final_subsystems[@]}" outside; do
+    needed "$name" || continue
     steps/collect_scores.sh "$exp" "$name" "$exp/$name"
   done
 }
 
-# make_final_system SUBSYSTEM...: outside vectors cannot be made from audio here, so they get a fusion of their own.
+# Outside vectors cannot be made from audio here, so they get a fusion of their own.
 make_final_system() {
   local timing=$exp/feats/mel
-  if [ -n "$embeddings" ]; then
-    our_systems+=(outside final_outside)
-    alongside steps/fuse.sh --side-info "$timing" "$exp" final_outside "$@" outside
+  if needed final_outside; then
+    alongside steps/fuse.sh --side-info "$timing" "$exp" final_outside "${final_inputs[@]}" outside
   fi
-  steps/fuse.sh --side-info "$timing" --short-speech true "$exp" final "$@"
-  steps/pack_system.sh "$exp" "$exp/final/final.mdl" "$timing/final.mdl" "$@"
+  if needed final; then
+    steps/fuse.sh --side-info "$timing" --short-speech true "$exp" final "${final_inputs[@]}"
+    steps/pack_system.sh "$exp" "$exp/final/final.mdl" "$timing/final.mdl" "${final_inputs[@]}"
+  fi
 }

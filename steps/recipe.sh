@@ -1,10 +1,12 @@
 # shellcheck shell=bash
 # What all recipes share: options, stages, and running steps side by side.
-# A run.sh sources this, sets the defaults of its own options, and calls `start_recipe "$@"`.
+# A run.sh sources this, declares its systems and the defaults of its own options, and calls `start_recipe "$@"`.
 
 unset SRE_STAGE SRE_RESUME SRE_NJ SRE_CMD SRE_CODE
 # shellcheck source=steps/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=steps/systems.sh
+. "$steps_dir/systems.sh"
 
 export SRE_CALLER_DIR=$PWD
 recipe_script=$(realpath -s -- "$0")
@@ -16,16 +18,18 @@ corpus='' corpus_dir='' corpus_options='' data='' exp='' embeddings=''
 stage='' stop_stage=''
 cmd=$train_cmd
 sizes=auto
+systems=all
 skip_bad_audio=false
 
 help_message+="
 
 Options:
   --corpus NAME            demo (the default; synthetic voices), folder, librispeech or nist
-  --corpus-dir DIR         where that corpus is; for folder, also a CSV file
+  --corpus-dir DIR         where that corpus is; for folder, also a CSV file or a Kaldi data directory
   --corpus-options 'TEXT'  more options for local/NAME.sh
   --data DIR               ready data directories, in place of --corpus
   --exp DIR                a new or empty directory, or an experiment to resume (default: exp/NAME beside this script)
+  --systems A,B,...        make only these systems and what they need; final makes system/ (default: all)
   --stage N                redo stage N even if it is up to date; earlier stages must be
   --stop-stage N           stop after stage N
   --nj N                   jobs at a time (default: the number of cores)
@@ -39,6 +43,7 @@ $(sed -n 's/^if stage \([0-9]*\) "\(.*\)"; then$/  \1\t\2/p' "$recipe_script")"
 
 start_recipe() {
   local path number last
+  help_message+=$'\n\nSystems:\n'$(fold -sw 100 <<<"${all_systems[*]}" | sed 's/^/  /')
   # shellcheck source=utils/parse_options.sh
   . parse_options.sh
   [ $# -eq 0 ] || die "unexpected argument '$1'; see $0 --help"
@@ -50,6 +55,7 @@ start_recipe() {
   ((${stage:-0} <= stop_stage)) || die "--stage $stage comes after --stop-stage $stop_stage"
   [[ $nj =~ ^[1-9][0-9]{0,5}$ ]] || die "--nj takes a number above 0, not '$nj'"
   [[ $sizes =~ ^(auto|paper)$ ]] || die "--sizes takes auto or paper, not '$sizes'"
+  choose_systems "$systems"
   [[ -z $data || -z $corpus$corpus_dir$corpus_options ]] || die "give either --data or --corpus, not both"
   [[ -n $corpus || -z $corpus_dir ]] || die "--corpus-dir needs --corpus: folder, librispeech or nist"
   [ -n "$data" ] || : "${corpus:=demo}"
@@ -70,6 +76,7 @@ start_recipe() {
   claim_experiment "$exp"
   digest_code
   export SRE_NJ=$nj SRE_CMD=$cmd SRE_WORK_LOG=$exp/.stage_work SRE_EXPLAINED=$exp/.explained
+  export SRE_PROGRESS_BOARD=$exp
   rm -f -- "$SRE_EXPLAINED"
   trap stop_jobs EXIT
   trap 'exit 130' INT
@@ -98,7 +105,7 @@ descendants() {
 stage() {
   end_stage
   (($1 <= stop_stage)) || return 1
-  stage_number=$1 stage_title=$2 stage_start=${EPOCHREALTIME/./}
+  stage_number=$1 stage_title=$2 stage_start=${EPOCHREALTIME/./} stage_is_needed=''
   export SRE_STAGE="$1 ($2)" SRE_RESUME=resume
   if (($1 < ${stage:-0})); then SRE_RESUME=check; elif [ "$1" = "$stage" ]; then SRE_RESUME=force; fi
   [ "$SRE_RESUME" = check ] || echo "Stage $1: $2" >&2
@@ -118,7 +125,7 @@ end_stage() {
       } | sort -s -u -n -k1,1
     } >"$SRE_WORK_LOG" && mv -- "$SRE_WORK_LOG" "$times"
   elif [ "$SRE_RESUME" != check ]; then
-    echo "  up to date, skipped" >&2
+    if ${stage_is_needed:-true}; then echo "  up to date, skipped"; else echo "  not needed for $systems"; fi >&2
   fi
   unset SRE_STAGE
 }

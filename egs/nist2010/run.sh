@@ -13,11 +13,26 @@ fi
 . "$(dirname "$0")/steps/recipe.sh"
 # shellcheck source=steps/final.sh
 . "$(dirname "$0")/steps/final.sh"
+
+# The block diagram: each part and each system, and then what it is made from.
+for name in mfcc51 plp52 mfcc24; do part stats_$name conf/$name.conf; done
+for name in mfcc51 plp52; do
+  part jfa_$name stats_$name
+  part factors_$name jfa_$name
+done
+system jfa jfa_mfcc51
+system jsv factors_mfcc51
+system jsf factors_plp52
+system gsv stats_mfcc24
+system fsh factors_plp52
+subsystems=(jfa jsv jsf gsv fsh)
+system fusion "${subsystems[@]}"
+system ivector stats_ssv_mel
+final_system ivector jfa
+
 per_gender=false
 start_recipe "$@"
-
 lists=$exp/data feats=$exp/feats
-subsystems=(jfa jsv jsf gsv fsh)
 
 if stage 0 "Prepare the data"; then
   prepare_data --channels all
@@ -30,14 +45,13 @@ for gender in female male; do
 done
 
 if stage 1 "Detect speech and extract features"; then
-  steps/make_features.sh --skip-bad-audio "$skip_bad_audio" "$lists" "$feats" \
-    conf/{mfcc51,plp52,mfcc24}.conf conf/final/*.conf
-  steps/choose_sizes.sh --sizes "$sizes" conf/sizes "$lists" "$feats/mfcc51/train.seconds" "$exp/sizes.tsv"
+  make_features conf/mfcc51.conf
 fi
 
 if stage 2 "Train the UBMs"; then
   for g in "${genders[@]}"; do
     for name in mfcc51 plp52 mfcc24; do
+      needed stats_$name || continue
       if [ $name = mfcc24 ]; then half=$(($(size gsv_gaussians) / 2)); else half=$(($(size gaussians) / 2)); fi
       steps/train_ubm.sh "$feats/$name/train.scp" "$exp/$g/ubm_$name" "$lists/train_ubm/$g"/{telephone,microphone}:$half
     done
@@ -47,6 +61,7 @@ fi
 if stage 3 "Compute Baum-Welch statistics"; then
   for g in "${genders[@]}"; do
     for name in mfcc51 plp52 mfcc24; do
+      needed stats_$name || continue
       steps/compute_stats.sh "$exp/$g/ubm_$name/final.mdl" "$feats/$name" "$exp/$g/stats_$name"
     done
   done
@@ -57,11 +72,13 @@ if stage 4 "Train the JFAs and extract speaker factors"; then
     channels=()
     for role in u_tel u_mic u_interview; do channels+=("$lists/train_$role/$g:$(size rank_$role)"); done
     for name in mfcc51 plp52; do
+      needed jfa_$name || continue
       alongside steps/train_jfa.sh --rank-v "$(size rank_v)" \
         "$exp/$g/stats_$name/train.scp" "$lists/train_v/$g" "$exp/$g/jfa_$name" "${channels[@]}"
     done
     await
     for name in mfcc51 plp52; do
+      needed factors_$name || continue
       alongside steps/apply_model.sh "$exp/$g/jfa_$name/final.mdl" "$exp/$g/stats_$name" "$exp/$g/factors_$name"
     done
   done
@@ -70,39 +87,42 @@ fi
 if stage 5 "JFA, JSV, JSF, GSV and FSH subsystems"; then
   for g in "${genders[@]}"; do
     at=$exp/$g common=(--gender "${g/./all}" --cohort-size "$(size cohort)" "$lists")
-    alongside steps/subsystems/gsv.sh --telephone-corank "$(size nap_telephone)" \
+    needed gsv && alongside steps/subsystems/gsv.sh --telephone-corank "$(size nap_telephone)" \
       --microphone-corank "$(size nap_microphone)" "${common[@]}" "$at/ubm_mfcc24/final.mdl" "$at/stats_mfcc24" "$at/gsv"
-    alongside steps/subsystems/jfa.sh "${common[@]}" "$at/jfa_mfcc51/final.mdl" "$at/stats_mfcc51" "$at/jfa"
-    alongside steps/subsystems/fsh.sh "${common[@]}" "$at/factors_plp52" "$at/fsh"
-    alongside steps/subsystems/jsv.sh "${common[@]}" "$at"/{ubm,jfa}_mfcc51/final.mdl "$at/factors_mfcc51" "$at/jsv"
-    alongside steps/subsystems/jsf.sh "${common[@]}" "$at/factors_plp52" "$at/jsf"
+    needed jfa && alongside steps/subsystems/jfa.sh "${common[@]}" "$at/jfa_mfcc51/final.mdl" "$at/stats_mfcc51" "$at/jfa"
+    needed fsh && alongside steps/subsystems/fsh.sh "${common[@]}" "$at/factors_plp52" "$at/fsh"
+    needed jsv && alongside steps/subsystems/jsv.sh "${common[@]}" \
+      "$at"/{ubm,jfa}_mfcc51/final.mdl "$at/factors_mfcc51" "$at/jsv"
+    needed jsf && alongside steps/subsystems/jsf.sh "${common[@]}" "$at/factors_plp52" "$at/jsf"
   done
   await
   roots=("${genders[@]/#/$exp/}")
   for name in "${subsystems[@]}"; do
-    alongside steps/collect_scores.sh "$exp" "$name" "${roots[@]/%//$name}"
+    needed "$name" && alongside steps/collect_scores.sh "$exp" "$name" "${roots[@]/%//$name}"
   done
 fi
 
 if stage 6 "Fuse by logistic regression"; then
-  steps/fuse.sh --method linear --pairs true "$exp" fusion "${subsystems[@]}"
+  needed fusion && steps/fuse.sh --method linear --pairs true "$exp" fusion "${subsystems[@]}"
 fi
 
 if stage 7 "Our subsystems: soft supervectors and i-vectors"; then
   train_final_subsystems
-  vectors=$exp/ivector/vectors
-  steps/train_ivector_extractor.sh --rank "$(size rank_ivector)" --num-iters 1 \
-    "$exp/ssv_mel/stats/train.scp" "$lists/train_default" "$exp/ivector/extractor"
-  steps/apply_model.sh "$exp/ivector/extractor/final.mdl" "$exp/ssv_mel/stats" "$vectors"
-  steps/subsystems/plda.sh "$lists" "$vectors" "$exp/ivector"
-  steps/collect_scores.sh "$exp" ivector "$exp/ivector"
+  if needed ivector; then
+    vectors=$exp/ivector/vectors
+    steps/train_ivector_extractor.sh --rank "$(size rank_ivector)" --num-iters 1 \
+      "$exp/ssv_mel/stats/train.scp" "$lists/train_default" "$exp/ivector/extractor"
+    steps/apply_model.sh "$exp/ivector/extractor/final.mdl" "$exp/ssv_mel/stats" "$vectors"
+    steps/subsystems/plda.sh "$lists" "$vectors" "$exp/ivector"
+    steps/collect_scores.sh "$exp" ivector "$exp/ivector"
+  fi
 fi
 
 if stage 8 "Calibrate our final system, and pack it"; then
-  make_final_system "${final_subsystems[@]}" ivector jfa
+  make_final_system
 fi
 
 if stage 9 "Report"; then
-  steps/report.sh --paper nist2010 "$exp" "${subsystems[@]}" fusion ivector "${our_systems[@]}"
+  report nist2010 "$per_gender"
 fi
 end_stage
