@@ -25,13 +25,13 @@ collect_given() {
   done
 }
 
-# prepare_corpus FOLDER_OR_CSV OUT
+# prepare_corpus CORPUS OUT
 prepare_corpus() {
   local given
   collect_given "${protocol_options[@]}" skip_bad_audio
   drop_if_code_changed "$2/durations.json"
   drop_if_code_changed "$2/sides.json"
-  sre-prepare-corpus --print-args=false "${given[@]}" -- "$1" "$2"
+  sre-prepare-corpus --print-args=false "--relative-to=$(users_path .)" "${given[@]}" -- "$1" "$2"
 }
 
 # users_path PATH: absolute. Recipes change directory, and keep the one that the user was in as SRE_CALLER_DIR.

@@ -8,7 +8,7 @@ from typing import Annotated
 from sre.corpora.augment import EFFECTS, MAX_SPEED, MIN_SPEED, Spec
 from sre.corpora.recordings import cut
 from sre.corpora.seeds import generator_of, seed_of
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.io.datadir import Utterance
 
 MAX_COPIES = 100
@@ -27,18 +27,24 @@ class CopyOptions:
     def __post_init__(self) -> None:
         if unknown := set(_words(self.effects)) - set(EFFECTS):
             raise InputError(
-                f"--effects: unknown effect '{min(unknown)}'; join any of {', '.join(EFFECTS)} with commas"
+                f"{parameter('effects')}: unknown effect '{min(unknown)}'; join any of {', '.join(EFFECTS)} with commas"
             )
         if not 0 <= self.copies <= MAX_COPIES:
-            raise InputError(f"--copies must be from 0 to {MAX_COPIES}")
+            raise InputError(f"{parameter('copies')} must be from 0 to {MAX_COPIES}")
         if not 0 <= self.effect_probability <= 1:
-            raise InputError("--effect-probability must be from 0 to 1")
+            raise InputError(f"{parameter('effect_probability')} must be from 0 to 1")
         if self.max_hours < 0 or (self.piece_seconds and self.piece_seconds < 1):
-            raise InputError("--max-hours must not be negative, and --piece-seconds must be 0 or at least 1")
+            raise InputError(
+                f"{parameter('max_hours')} must not be negative, "
+                f"and {parameter('piece_seconds')} must be 0 or at least 1"
+            )
         if not self.speed_factors() and not self.copies:
-            raise InputError("nothing to add; give --copies above 0, or --speeds")
+            raise InputError(f"nothing to add; give {parameter('copies')} above 0, or {parameter('speeds')}")
         if self.copies > (1 if self.piece_seconds else 0) and not _words(self.effects):
-            raise InputError("without --effects the copies would be duplicates; use --copies=0, or 1 to cut pieces")
+            raise InputError(
+                f"without {parameter('effects')} the copies would be duplicates; "
+                f"use {parameter('copies', 0)}, or 1 to cut pieces"
+            )
 
     def speed_factors(self) -> list[float]:
         try:
@@ -47,7 +53,7 @@ class CopyOptions:
                 raise ValueError
         except ValueError:
             raise InputError(
-                f"--speeds takes factors from {MIN_SPEED:g} to {MAX_SPEED:g} but 1, as in 0.9,1.1"
+                f"{parameter('speeds')} takes factors from {MIN_SPEED:g} to {MAX_SPEED:g} but 1, as in 0.9,1.1"
             ) from None
         return factors
 

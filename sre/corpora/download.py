@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
 
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.progress import progress
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def download_parts(url: str, parts: Sequence[str], root: Path) -> None:
     if not missing:
         return
     if not url.startswith(("http://", "https://")):
-        raise InputError(f"--url: '{url}' is not an http or https address")
+        raise InputError(f"{parameter('url')}: '{url}' is not an http or https address")
     with _opened(f"{url}/md5sum.txt") as response:
         rows = [line.split() for line in response.read(_CHUNK_BYTES).decode(errors="replace").splitlines()]
     sums = {row[1].lstrip("*"): row[0].lower() for row in rows if len(row) == 2}
@@ -36,7 +36,7 @@ def download_parts(url: str, parts: Sequence[str], root: Path) -> None:
     for part in missing:
         name = f"{part}.tar.gz"
         if name not in sums:
-            raise InputError(f"{url}/md5sum.txt: no checksum for {name}; try another mirror with --url")
+            raise InputError(f"{url}/md5sum.txt: no checksum for {name}; try another mirror with {parameter('url')}")
         archive = root / f"{name}.partial"
         _fetch(f"{url}/{name}", archive)
         with archive.open("rb") as stream:
@@ -45,7 +45,7 @@ def download_parts(url: str, parts: Sequence[str], root: Path) -> None:
             archive.unlink()
             raise InputError(
                 f"{url}/{name}: its MD5 sum is {found}, not the published {sums[name]}; the download was removed, "
-                "so run again, or try another mirror with --url"
+                f"so run again, or try another mirror with {parameter('url')}"
             )
         _unpack(archive, part, root)
         archive.unlink()
@@ -58,7 +58,9 @@ def _opened(url: str, start: int = 0) -> Iterator[HTTPResponse]:
         with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
             yield response
     except (URLError, HTTPException, ConnectionError, TimeoutError) as error:
-        raise InputError(f"{url}: {error}; run again to resume, or try another mirror with --url") from error
+        raise InputError(
+            f"{url}: {error}; run again to resume, or try another mirror with {parameter('url')}"
+        ) from error
 
 
 def _fetch(url: str, path: Path) -> None:
@@ -90,6 +92,8 @@ def _unpack(archive: Path, part: str, root: Path) -> None:
             text.replace(root / text.name)
         (unpacked / part).rename(root / part)
     except tarfile.TarError as error:
-        raise InputError(f"{archive}: cannot unpack it: {error}; remove it and try another mirror with --url") from None
+        raise InputError(
+            f"{archive}: cannot unpack it: {error}; remove it and try another mirror with {parameter('url')}"
+        ) from None
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

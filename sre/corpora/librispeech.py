@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sre.corpora.catalogue import Entry, walk_files
 from sre.corpora.protocol import group, in_turn
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.io.datadir import GENDER_NAMES
 
 log = logging.getLogger(__name__)
@@ -33,14 +33,18 @@ def list_librispeech(root: Path, parts: Sequence[str], max_utterances: int) -> l
     """The entries of these parts, or of all that are there. With a train part, the official split is kept."""
     parts = parts or [part for part in PARTS if (root / part).is_dir()]
     if not parts:
-        raise InputError(f"{root}: no LibriSpeech part, such as dev-clean; check the path, or pass --download true")
+        raise InputError(
+            f"{root}: no LibriSpeech part, such as dev-clean; check the path, or pass {parameter('download', True)}"
+        )
     genders = _read_genders(root / "SPEAKERS.TXT")
     is_split = any(part.startswith("train") for part in parts)
     entries = []
     for part in parts:
         paths = [path for path in walk_files(root / part) if path.suffix == ".flac"] if (root / part).is_dir() else []
         if not paths:
-            raise InputError(f"{root / part}: no FLAC files; check the path, or remove it and pass --download true")
+            raise InputError(
+                f"{root / part}: no FLAC files; check the path, or remove it and pass {parameter('download', True)}"
+            )
         for reader, own in group(paths, lambda path: path.parent.parent.name).items():
             kept = in_turn(group(own, lambda path: path.parent).values())[: max_utterances or None]
             entry = Entry(root, reader, gender=genders.get(reader, ""), set=_SETS[part.split("-")[0]] * is_split)

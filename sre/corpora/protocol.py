@@ -13,7 +13,7 @@ from sre.conditions import common_channel
 from sre.corpora.recordings import Recording, cut
 from sre.corpora.seeds import seed_of
 from sre.corpora.trial_lists import Party, make_lists
-from sre.errors import InputError, first_few
+from sre.errors import InputError, first_few, parameter
 from sre.io.datadir import Utterance
 from sre.io.trials import Trials
 
@@ -21,8 +21,9 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 Speakers = dict[str, list[Recording]]
 
-MIN_SPEAKERS = 4  # in each of train, dev and eval
-MIN_TRAIN_SECONDS = 60
+MIN_SPEAKERS = 4  # in train, and in dev and eval where there are enough
+MIN_HELD_OUT = 3  # in each of dev and eval
+MIN_TRAIN_SECONDS = 15
 MAX_MODELS, MAX_TESTS = 8, 40  # of one speaker
 _SHARES = {"dev": 0.15, "eval": 0.2}
 _MOST_SPEAKERS = {"dev": 200, "eval": 400}
@@ -30,8 +31,8 @@ _MOST_SPEAKERS = {"dev": 200, "eval": 400}
 
 @dataclass(frozen=True)
 class ProtocolOptions:
-    dev_speakers: Annotated[int, "Speakers held out for fusion and calibration; 0 takes 15%, from 4 to 200"] = 0
-    eval_speakers: Annotated[int, "Speakers held out for evaluation; 0 takes 20%, from 4 to 400"] = 0
+    dev_speakers: Annotated[int, "Speakers held out for fusion and calibration; 0 takes 15%, from 3 to 200"] = 0
+    eval_speakers: Annotated[int, "Speakers held out for evaluation; 0 takes 20%, from 3 to 400"] = 0
     train_seconds: Annotated[float, "Cut long training recordings into pieces of about this length; 0 for never"] = 30
     enroll_seconds: Annotated[float, "Cut or join recordings into enrolments of about this length; 0 for never"] = 45
     test_seconds: Annotated[float, "Cut long test recordings into pieces of about this length; 0 for never"] = 15
@@ -39,13 +40,13 @@ class ProtocolOptions:
 
     def __post_init__(self) -> None:
         for name in ("dev_speakers", "eval_speakers"):
-            if getattr(self, name) and getattr(self, name) < MIN_SPEAKERS:
-                raise InputError(f"--{name.replace('_', '-')} must be at least {MIN_SPEAKERS}, or 0 for a share")
+            if getattr(self, name) and getattr(self, name) < MIN_HELD_OUT:
+                raise InputError(f"{parameter(name)} must be at least {MIN_HELD_OUT}, or 0 for a share")
         for name in ("train_seconds", "enroll_seconds", "test_seconds"):
             if getattr(self, name) and getattr(self, name) < 1:
-                raise InputError(f"--{name.replace('_', '-')} must be at least 1, or 0 for whole recordings")
+                raise InputError(f"{parameter(name)} must be at least 1, or 0 for whole recordings")
         if self.max_trials < 1:
-            raise InputError("--max-trials must be at least 1")
+            raise InputError(f"{parameter('max_trials')} must be at least 1")
 
 
 @dataclass(frozen=True)
@@ -79,14 +80,17 @@ def split_speakers(speakers: Speakers, options: ProtocolOptions) -> dict[str, Sp
     """Speakers keep a set that they were given. A held-out set that nobody was given draws from the others."""
     given = {name: max(recording.set for recording in recordings) for name, recordings in speakers.items()}
     candidates = rank_speakers({name: speakers[name] for name in speakers if not given[name]})
-    # The two sets draw from opposite ends, so that a change in one's size does not shift the other.
+    asked = {"eval": options.eval_speakers, "dev": options.dev_speakers}
     wanted = {
-        part: 0 if part in given.values() else count or held_out_count(part, len(candidates))
-        for part, count in (("dev", options.dev_speakers), ("eval", options.eval_speakers))
+        part: 0 if part in given.values() else asked[part] or held_out_count(part, len(candidates)) for part in asked
     }
-    needed = sum(wanted.values()) + (0 if "train" in given.values() else MIN_SPEAKERS)
-    if len(candidates) < needed:
+    for_training = 0 if "train" in given.values() else MIN_SPEAKERS
+    for part in asked:  # Eval yields first, since dev decides how good the recogniser is.
+        if wanted[part] and not asked[part] and sum(wanted.values()) + for_training > len(candidates):
+            wanted[part] = MIN_HELD_OUT
+    if len(candidates) < (needed := sum(wanted.values()) + for_training):
         raise _too_few_speakers([name for name in speakers if not given[name]], candidates, needed)
+    # The two sets draw from opposite ends, so that a change in one's size does not shift the other.
     given |= dict.fromkeys(candidates[: wanted["eval"]], "eval")
     given |= dict.fromkeys(candidates[::-1][: wanted["dev"]], "dev")
     sets = {
@@ -126,10 +130,10 @@ def build_evaluation(part: str, speakers: Speakers, options: ProtocolOptions) ->
         for piece, _ in in_turn(_pieces(session, options.test_seconds) for session in test_sessions)[:MAX_TESTS]:
             tests.append(Party(piece.key, person, piece.channel, gender))
             test.append(piece)
-    if (count := len({model.person for model in models} & {test.person for test in tests})) < MIN_SPEAKERS:
+    if (count := len({model.person for model in models} & {test.person for test in tests})) < MIN_HELD_OUT:
         raise InputError(
             f"{part} has {count} speaker(s) with one session to enrol from and another to test on; "
-            f"it needs at least {MIN_SPEAKERS}"
+            f"it needs at least {MIN_HELD_OUT}"
         )
     persons = {party.name: party.person for party in models + tests}
     return Evaluation(enroll, test, make_lists(models, tests, options.max_trials), persons)
@@ -193,6 +197,7 @@ def _too_few_speakers(names: list[str], candidates: list[str], needed: int) -> I
     if single := sorted(set(names) - set(candidates)):
         message += (
             f", or another session of the {len(single)} who have only one ({first_few(single)}). A session is a "
-            "subfolder or a value in the session column; a file with neither is a session of its own"
+            "subfolder or a value in the session column; a file with neither, like a data directory's recording, is "
+            "a session of its own"
         )
     return InputError(message)

@@ -7,19 +7,27 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TypeVar
 
 from sre.corpora.catalogue import Entry
 from sre.corpora.seeds import seed_of
+from sre.data.audio_check import decoded_seconds
 from sre.data.digests import file_version
-from sre.errors import InputError
-from sre.io.audio import probe_seconds, read_audio
+from sre.data.sources import named_paths
+from sre.errors import InputError, parameter
+from sre.io.audio import probe_seconds
 from sre.io.datadir import Utterance, update_text
+from sre.io.streams import is_input_command, split_offset
 from sre.progress import progress
 
 log = logging.getLogger(__name__)
+Source = TypeVar("Source", Path, str)
+
+_COMMANDS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,54 +41,94 @@ class Recording:
     use: str = ""
 
 
-def measure(paths: Sequence[Path], memo: Path) -> tuple[dict[Path, float], list[str]]:
-    """The seconds of each readable file, and what is wrong with the others. `memo` spares unchanged files."""
+def measure(sources: Sequence[Source], memo: Path, base: Path = Path()) -> tuple[dict[Source, float], list[str]]:
+    """The seconds of each readable source, and what is wrong with the others. `memo` spares unchanged ones.
+
+    A `Path` is always a file. A `str` is a value of wav.scp, whose relative paths start at `base`.
+    """
     known = json.loads(memo.read_text()) if memo.exists() else {}
-    current, seconds, problems = {}, {}, []
-    for path in progress(list(dict.fromkeys(paths))):
+    current: dict[str, float] = {}
+    seconds: dict[Source, float] = {}
+
+    def problem_of(source: Source) -> str:
         try:
-            if not os.path.isfile(path):
-                raise InputError(f"{path}: no such file; check the path")
-            state = f"{file_version(path)} {path}"
-            seconds[path] = current[state] = known.get(state) or probe_seconds(path) or read_audio(path).seconds
+            state = _state_of(source, base)
+            seconds[source] = current[state] = known.get(state) or probe_seconds(source) or decoded_seconds(source)
         except InputError as error:
-            problems.append(str(error))
-    update_text(memo, json.dumps(current, indent=0))
+            return str(error)
+        return ""
+
+    sources = list(dict.fromkeys(sources))
+    # Only commands gain from running side by side.
+    with ThreadPoolExecutor(_COMMANDS_AT_ONCE if any(map(is_input_command, sources)) else 1) as pool:
+        problems = list(filter(None, progress(pool.map(problem_of, sources), len(sources))))
+    update_text(memo, json.dumps(current, indent=0, sort_keys=True))
     return seconds, problems
 
 
-def refuse_bad_audio(problems: list[str], skip: bool) -> list[str]:
-    """Stop with every problem or, if skipping, return the notice that says so."""
-    if problems and not skip:
-        raise InputError(
-            f"{len(problems)} file(s) cannot be read; repair or remove them, or pass --skip-bad-audio true:\n  "
-            + "\n  ".join(problems)
-        )
-    for problem in problems:
+def _state_of(source: str | Path, base: Path) -> str:
+    words = [source] if isinstance(source, Path) else [*named_paths(source), split_offset(source)[0]]
+    files = [path for word in dict.fromkeys(words) if os.path.isfile(path := os.path.join(base, word))]
+    if not files and not is_input_command(source):
+        raise InputError(f"{source}: no such file; check the path")
+    return " ".join([*map(file_version, files), str(source)])
+
+
+def refuse_bad_audio(problems: list[str], skip: bool, outside: Sequence[str] = ()) -> list[str]:
+    """Stop with every problem or, if skipping, return the notices that say so. `outside` tells of bad stretches."""
+    complaints, notices, skipping = [], [], parameter("skip_bad_audio", True)
+    if problems:
+        complaints += [f"{len(problems)} file(s) cannot be read; repair or remove them, or pass {skipping}:"]
+        complaints += [f"  {problem}" for problem in problems]
+        notices.append(f"{len(problems)} unreadable file(s) were left out of the corpus.")
+    if outside:
+        complaints += [
+            f"{len(outside)} stretch(es) run past the end of their file; correct the times (they are seconds, and a "
+            f"spreadsheet may have turned 1:30 into 1:30:00), or pass {skipping}:",
+            *(f"  {problem}" for problem in outside),
+        ]
+        notices.append(f"{len(outside)} stretch(es) that run past the end of their file were left out of the corpus.")
+    if complaints and not skip:
+        raise InputError("\n".join(complaints))
+    for problem in [*problems, *outside]:
         log.warning("skipped %s", problem)
-    return [f"{len(problems)} unreadable file(s) were left out of the corpus."] if problems else []
+    return notices
 
 
-def recordings_of(entries: Sequence[Entry], seconds: dict[Path, float], links: Path) -> list[Recording]:
-    """A recording for each entry. A file in no session is a session of its own."""
+def recordings_of(entries: Sequence[Entry], links: Path) -> list[Recording]:
+    """A recording, of unknown length, for each entry. What a speaker says in a file in no session is one session."""
     speakers = sorted({entry.speaker for entry in entries})
     speaker_ids = dict(zip(speakers, _distinct([_id_of(name) for name in speakers], speakers)))
-    wanted = [_key_of(entry, speaker_ids[entry.speaker]) for entry in entries]
-    keys = _distinct(wanted, [f"{entry.speaker} {entry.path}" for entry in entries])
+    tracks = {(entry.speaker, entry.path, entry.side): _key_of(entry, speaker_ids[entry.speaker]) for entry in entries}
+    track_ids = dict(zip(tracks, _distinct(list(tracks.values()), [f"{name} {path}" for name, path, _ in tracks])))
+    names = [track_ids[entry.speaker, entry.path, entry.side] for entry in entries]
+    keys = _distinct(
+        [name + _stretch_id(entry) for name, entry in zip(names, entries)],
+        [name if entry.is_whole else f"{name} {entry.start} {entry.end}" for name, entry in zip(names, entries)],
+    )
     genders = {entry.speaker: entry.gender for entry in entries if entry.gender}
+    sittings: dict[tuple[str, str], str] = {}
     recordings = []
-    for entry, key in zip(entries, keys):
+    for entry, name, key in zip(entries, names, keys):
         utterance = Utterance(
             key=key,
             speaker=speaker_ids[entry.speaker],
-            recording=key,
+            recording=name,
             source=listable(entry.path, links),
+            start=entry.start,
+            end=entry.end,
             side=int(entry.side == "B"),
             channel=entry.channel,
             gender=genders.get(entry.speaker, ""),
         )
-        recordings.append(Recording(utterance, entry.session or key, seconds[entry.path], entry.set, entry.use))
+        session = entry.session or sittings.setdefault((entry.speaker, os.path.normpath(entry.path)), name)
+        recordings.append(Recording(utterance, session, set=entry.set, use=entry.use))
     return recordings
+
+
+def _stretch_id(entry: Entry) -> str:
+    """Hundredths of a second, as in Kaldi's recipes."""
+    return "" if entry.is_whole else "".join(f"-{round(100 * t):07}" for t in (entry.start, entry.end) if t is not None)
 
 
 def listable(path: Path, links: Path) -> str:

@@ -52,7 +52,8 @@ def write_recording(path: Path, sides: Floats) -> None:
 
 def name_of(entry: Entry) -> str:
     """What an entry's draws depend on: not where the corpus lies, nor what else is in it."""
-    return f"{entry.speaker}/{entry.session}/{entry.path.name}/{entry.side}"
+    stretch = "" if entry.is_whole else f"/{entry.start}-{entry.end}"
+    return f"{entry.speaker}/{entry.session}/{entry.path.name}/{entry.side}{stretch}"
 
 
 def plan_replay(entry: Entry, channels: tuple[str, ...], seed: int, directory: Path) -> Entry:
@@ -60,11 +61,14 @@ def plan_replay(entry: Entry, channels: tuple[str, ...], seed: int, directory: P
     channel = channels[seed_of(seed, name_of(entry), "channel") % len(channels)]
     state = seed_of(seed, name_of(entry), channel, entry.path, file_version(entry.path))
     path = directory / f"simulated-{state >> 56:02x}" / f"{state:016x}" / f"{entry.path.stem}.wav"
-    return replace(entry, path=path, channel=channel, side="")
+    session = entry.session or ("" if entry.is_whole else entry.path.name)  # The stretches of a file stay together.
+    return replace(entry, path=path, session=session, channel=channel, side="", start=0.0, end=None)
 
 
 def read_side(entry: Entry) -> Floats:
-    sides = read_audio(entry.path, RATE).samples
+    sides = entry.stretch(read_audio(entry.path, RATE).samples, RATE)
+    if entry.start and not sides.size:
+        raise InputError(f"{entry.path}: it ends before the start on line {entry.line}; correct the times")
     if entry.side == "B" and len(sides) == 1:
         raise InputError(f"{entry.path}: it has no side B; correct the side column")
     return sides[spoken_side(entry, sides)]

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sre.errors import InputError
 from sre.io.audio import probe_seconds
 from sre.io.datadir import Utterance
 from sre.io.decoding import decode
 from sre.io.utterances import MAX_OVERSHOOT_SECONDS
+from sre.progress import progress
 
 
 @dataclass
@@ -20,7 +22,7 @@ class AudioCheck:
     errors: dict[str, str] = field(default_factory=dict)
 
     def read_headers(self) -> None:
-        for source in self._unrefuted_sources():
+        for source in progress(self._unrefuted_sources()):
             try:
                 if (seconds := probe_seconds(source)) is not None:
                     self.seconds[source] = seconds
@@ -29,8 +31,9 @@ class AudioCheck:
 
     def decode_all(self, threads: int) -> None:
         """Also runs commands, and finds damage that a header does not show."""
+        sources = self._unrefuted_sources()
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(self._decode, self._unrefuted_sources()))
+            list(progress(pool.map(self._decode, sources), len(sources)))
 
     def faults(self) -> list[str]:
         """A line for each bad recording and for each segment that lies outside its recording."""
@@ -51,8 +54,7 @@ class AudioCheck:
 
     def _decode(self, source: str) -> None:
         try:
-            with decode(source) as decoder:
-                self.seconds[source] = sum(map(len, decoder.blocks())) / decoder.rate
+            self.seconds[source] = decoded_seconds(source)
         except InputError as error:
             self.errors[source] = str(error)
 
@@ -64,6 +66,11 @@ class AudioCheck:
             f"{utterance.source}: it lasts {seconds:.2f} s, but segment {utterance.key} runs past that; "
             "correct the segments file"
         )
+
+
+def decoded_seconds(source: str | Path) -> float:
+    with decode(source) as decoder:
+        return sum(map(len, decoder.blocks())) / decoder.rate
 
 
 def bad_audio_error(faults: Sequence[str], remedy: str) -> InputError:

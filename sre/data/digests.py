@@ -14,6 +14,7 @@ import xxhash
 
 import sre
 from sre.io.streams import write_text
+from sre.progress import progress
 from sre.recipes import BUNDLE_NAME
 
 MEMO_VARIABLE = "SRE_AUDIO_MEMO"  # The steps set it.
@@ -58,7 +59,7 @@ def audio_digests(paths: Iterable[str]) -> dict[str, str]:
     learnt = {}
     try:
         with ThreadPoolExecutor(_READERS) as pool:
-            for path, digest in zip(unread, pool.map(_file_digest, unread)):
+            for path, digest in progress(zip(unread, pool.map(_file_digest, unread)), len(unread)):
                 digests[path] = digest
                 if digest != UNREADABLE and os.stat(path).st_ctime_ns < settled:
                     learnt[path] = unread[path], digest

@@ -14,7 +14,7 @@ from sre.data.sets import PHASES, ROLES, SETS, Sets, find_sets
 from sre.data.sources import anchored, audio_state
 from sre.data.training_lists import CHANNEL_ROLE_SETS, subsets, training_lists
 from sre.data.trial_lists import read_trial_lists, write_trial_lists
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.io.datadir import (
     Utterance,
     read_data_dir,
@@ -57,7 +57,7 @@ def prepare_data(data: Path, out: Path, base: Path, skip_bad_audio: bool, thread
     notices = [
         *(line for _, line in corpus_notices),
         *overlap_notices(sets, id2person, trial_lists, Sounds(sets, audio.seconds, base)),
-        *coverage_notices(sets, trial_lists["dev"]["trials"], id2person["dev"]),
+        *coverage_notices(sets, {phase: lists["trials"] for phase, lists in trial_lists.items()}, id2person),
     ]
     update_text(out / "notices", "".join(f"{notice}\n" for notice in notices))
     update_text(out / "summary.tsv", _summary(sets, persons, audio))
@@ -88,7 +88,7 @@ def _check_audio(sets: Sets, skip_bad_audio: bool, threads: int) -> AudioCheck:
         if not skip_bad_audio:
             log.info("Found bad audio; decoding the rest, so as to list all of it")
             audio.decode_all(threads)
-            raise bad_audio_error(audio.faults(), "repair or remove them, or pass --skip-bad-audio true")
+            raise bad_audio_error(audio.faults(), f"repair or remove them, or pass {parameter('skip_bad_audio', True)}")
         log.warning("%s", bad_audio_error(faults, "they will count as holding no speech"))
     return audio
 

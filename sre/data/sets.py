@@ -21,7 +21,7 @@ def find_sets(data: Path) -> list[str]:
     if missing := [name for name in SETS if not (data / name).is_dir()]:
         raise InputError(
             f"{data} has no {', '.join(missing)}; a recipe needs the data directories {', '.join(SETS)} "
-            "(to have them made from a folder of recordings, use --corpus folder)"
+            "(to have them made from a folder of recordings or from one data directory, use --corpus folder)"
         )
     # A broken link must be an error, not a list that is passed over.
     return [*SETS, *(name for name in ROLE_SETS if (data / name).exists() or (data / name).is_symlink())]

@@ -80,8 +80,8 @@ def test_without_a_train_part_speakers_are_left_to_the_protocol(run, tree, tmp_p
 
 
 def test_a_missing_part_is_not_downloaded_unasked(run, tree, tmp_path):
-    assert "--download true" in run.fails("list-librispeech", "--parts=dev-other", tree, tmp_path / "list.csv")
-    assert "--download true" in run.fails("list-librispeech", tmp_path / "nothing", tmp_path / "list.csv")
+    assert "--download=true" in run.fails("list-librispeech", "--parts=dev-other", tree, tmp_path / "list.csv")
+    assert "--download=true" in run.fails("list-librispeech", tmp_path / "nothing", tmp_path / "list.csv")
 
 
 @pytest.mark.parametrize("resumes", [True, False])

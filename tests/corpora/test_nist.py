@@ -74,8 +74,8 @@ def test_the_key_gives_labels_and_conditions(run, ldc, tmp_path, rows, task):
     ]
     assert read_map(tests / "id2person").items() >= {"100": "7000-f", "t0-A": "7000-f", "t1-A": "102"}.items()
     run("prepare-data", tmp_path / "out", tmp_path / "data")
-    too_few, *others = (tmp_path / "data/notices").read_text().splitlines()
-    assert "too few to calibrate" in too_few and others == []
+    notices = (tmp_path / "data/notices").read_text().splitlines()
+    assert [line.split()[0] for line in notices] == ["train", "dev", "eval"] and all(" only " in n for n in notices)
 
 
 def test_each_corpus_has_the_posters_roles_and_dev_is_held_out(run, ldc, tmp_path):

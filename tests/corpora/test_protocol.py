@@ -35,7 +35,7 @@ def sets_of(corpus):
 
 
 @given(
-    st.integers(12, 30),
+    st.integers(10, 30),
     st.integers(2, 7),
     st.integers(1, 3),
     st.sampled_from([8.0, 40.0, 200.0]),
@@ -62,6 +62,12 @@ def test_nothing_leaks_and_labels_are_true(speakers, sessions, files, seconds, c
                 known = [test for _, test, is_target in listed if is_target]
                 assert len({test for _, test, _ in listed}) == 2 * len(known) == 2 * len(set(known))
     assert sum(map(len, people)) == len(set.union(*people)) == speakers
+
+
+@pytest.mark.parametrize(("speakers", "counts"), [(10, [4, 3, 3]), (11, [4, 4, 3]), (12, [4, 4, 4])])
+def test_with_few_speakers_eval_yields_first(speakers, counts):
+    found = Counter(sets_of(build_corpus(recordings(speakers, 2), ProtocolOptions())).values())
+    assert [found[part] for part in ("train", "dev", "eval")] == counts
 
 
 def test_trials_keep_to_one_gender_and_sets_get_both():
@@ -104,9 +110,9 @@ def test_a_big_corpus_has_bounded_trials_with_every_target():
 @pytest.mark.parametrize(
     ("given_recordings", "message"),
     [
-        (recordings(9, 2), "9 speaker.* 12 are needed.* Add 3 more"),
+        (recordings(9, 2), "9 speaker.* 10 are needed.* Add 1 more"),
         (recordings(20, 1, files=5), "another session of the 20 who have only one"),
-        (recordings(12, 2, seconds=2), "16 s of audio in all; at least 60 s"),
+        (recordings(12, 2, seconds=1), "8 s of audio in all; at least 15 s"),
         (recordings(12, 2, use="test"), "dev has 0 speaker"),
     ],
 )

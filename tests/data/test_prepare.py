@@ -56,8 +56,8 @@ def edit(path, old, new):
 
 
 def notices(out):
-    """Up to their consequences, and without the one that so few dev speakers always get."""
-    return [line.partition(", so")[0] for line in (out / "notices").read_text().splitlines() if "too few" not in line]
+    """Up to their consequences, and without those that so few speakers always get."""
+    return [line.partition(", so")[0] for line in (out / "notices").read_text().splitlines() if " only " not in line]
 
 
 def test_roles_and_subsets(run, data, out):

@@ -20,7 +20,7 @@ from sre.corpora.protocol import (
 )
 from sre.corpora.recordings import Recording
 from sre.corpora.seeds import seed_of
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.io.datadir import GENDER_NAMES, Utterance, read_data_dir
 from sre.io.lists import read_lines
 
@@ -62,18 +62,18 @@ class BackgroundOptions:
 def read_background(options: BackgroundOptions, links: Path) -> Corpora:
     directories = {name: path for name, path in vars(options).items() if path and name != "speaker_list"}
     if not directories:
-        raise InputError("nothing to train on; name an earlier corpus, as in --sre2006 DIR (--help lists them)")
+        raise InputError(f"nothing to train on; name an earlier corpus, as in {parameter('sre2006', 'DIR')}")
     corpora = {}
     for name, directory in directories.items():
         if (directory / "wav.scp").exists():
             usual = "cellular" if name == "swb_cellular2" else "tel"
             corpora[name] = [replace(u, channel=u.channel or usual) for u in read_data_dir(directory)]
         elif not directory.is_dir():
-            raise InputError(f"{directory}: no such directory; check --{name.replace('_', '-')}")
+            raise InputError(f"{directory}: no such directory; check {parameter(name)}")
         elif options.speaker_list is None:
             raise InputError(
                 f"{directory}: no wav.scp, so its speakers are unknown; give a Kaldi data directory, or pass "
-                "--speaker-list with the speaker_list of OpenSLR resource 15"
+                f"{parameter('speaker_list')} with the speaker_list of OpenSLR resource 15"
             )
         else:
             corpora[name] = _read_tree(name, SphereTree(directory.absolute(), links), options.speaker_list)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sre.corpora.nist.sphere_tree import Segment, SphereTree
 from sre.corpora.protocol import Evaluation
-from sre.errors import InputError, first_few
+from sre.errors import InputError, first_few, parameter
 from sre.io.datadir import GENDER_NAMES, Utterance
 from sre.io.lists import read_lines
 from sre.io.trials import LABELS, Trials, join
@@ -33,13 +33,14 @@ class ListOptions:
 
 def read_sre2010(tree: SphereTree, options: ListOptions) -> Evaluation:
     name = "core" if options.task == "core" else "coreext"
-    train_list = _required(options.train_list or tree.root / "train" / f"{name}.trn", "--train-list")
-    index = _required(options.trial_index or tree.root / "trials" / f"{name}-{name}.ndx", "--trial-index")
+    train_list = _required(options.train_list or tree.root / "train" / f"{name}.trn", parameter("train_list"))
+    index = _required(options.trial_index or tree.root / "trials" / f"{name}-{name}.ndx", parameter("trial_index"))
     trials, wanted_tests = _read_index(index)
     lists = {"trials": trials}
     if options.use_key:
         key = options.trial_key or tree.root / "keys" / f"{name}-{name}.trialkey.csv"
-        lists = _apply_key(_required(key, "--trial-key, or pass --use-key false"), trials, index)
+        remedy = f"{parameter('trial_key')}, or pass {parameter('use_key', False)}"
+        lists = _apply_key(_required(key, remedy), trials, index)
     trials = lists["trials"]
     models = {trials.models[number] for number in np.unique(trials.model_index)}
     tests = [wanted_tests[number] for number in np.unique(trials.test_index)]
@@ -65,7 +66,9 @@ class _Wanted:
 
 def _required(path: Path, remedy: str) -> Path:
     if not path.is_file():
-        raise InputError(f"{path}: no such file; check the corpus directory and --task, or name the file with {remedy}")
+        raise InputError(
+            f"{path}: no such file; check the corpus directory and {parameter('task')}, or name the file with {remedy}"
+        )
     return path
 
 
