@@ -26,7 +26,12 @@ all_sets="train dev_enroll dev_test eval_enroll eval_test"
 # shellcheck disable=SC2034
 help_message=$(sed -n '1d; /^#/!q; /^# shellcheck/q; s/^# \{0,1\}//p' "$0")
 
-log() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+# Another step's progress may be on the terminal's line.
+log() {
+  local clear=''
+  [[ ! -t 2 || ${TERM:-} == dumb ]] || clear=$'\r\e[K'
+  printf '%s%s: %s\n' "$clear" "${0##*/}" "$*" >&2
+}
 
 die() {
   log "error: $*"

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 
 from sre.errors import InputError
+from sre.launch.meter import Meter, metered
 from sre.launch.request import Request
 
 TAIL_BYTES = 1 << 16
@@ -20,7 +21,7 @@ class Interrupted(BaseException):
     """The launcher was told to stop. Its argument is the signal's number."""
 
 
-def launch(name: str, usage: str, run_jobs: Callable[[Request], dict[int, str]]) -> None:
+def launch(name: str, usage: str, run_jobs: Callable[[Request, Meter], dict[int, str]]) -> None:
     """Run the command line's jobs and exit. `run_jobs` returns, for each job that failed, what happened to it."""
     if sys.argv[1:2] in (["-h"], ["--help"]):
         print(usage.strip())
@@ -31,7 +32,9 @@ def launch(name: str, usage: str, run_jobs: Callable[[Request], dict[int, str]])
             signal.signal(number, _interrupt)
     try:
         request = Request(sys.argv[1:])
-        if failures := run_jobs(request):
+        with metered(request) as meter:
+            failures = run_jobs(request, meter)
+        if failures:
             sys.exit(f"{name}: ERROR: {_account(request, failures)}")
     except InputError as error:
         sys.exit(f"{name}: ERROR: {error}")

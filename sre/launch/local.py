@@ -20,14 +20,17 @@ from contextlib import suppress
 
 from sre.errors import InputError
 from sre.launch.frame import describe_status, launch, log_tail, make_parent
+from sre.launch.meter import Meter
+from sre.launch.reports import REPORT_VARIABLE
 from sre.launch.request import Request
 
 GRACE_SECONDS = 2.0
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def run_jobs(request: Request) -> dict[int, str]:
+def run_jobs(request: Request, meter: Meter) -> dict[int, str]:
     waiting = _picked_jobs(request)[::-1]
+    meter.count = len(waiting)
     at_once = request.count("max_jobs_run") or max(1, _cores() // request.threads)
     running: dict[int, tuple[int, float]] = {}
     failures = {}
@@ -36,10 +39,12 @@ def run_jobs(request: Request) -> dict[int, str]:
         while waiting or running:
             while waiting and len(running) < at_once:
                 job = waiting.pop()
-                running[_start(request, job)] = job, time.monotonic()
+                running[_start(request, job, meter.report_of(job))] = job, time.monotonic()
+                meter.started.add(job)
             pid, wait_status = os.wait()
             if pid in running:
                 job, started = running.pop(pid)
+                meter.ended.add(job)
                 code = os.waitstatus_to_exitcode(wait_status)
                 status = code if code >= 0 else 128 - code
                 _close_log(request, job, status, round(time.monotonic() - started))
@@ -74,7 +79,7 @@ def _logged_status(log: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def _start(request: Request, job: int) -> int:
+def _start(request: Request, job: int, report: str) -> int:
     """Start a job in our process group and with our descriptors, among which is the experiment's lock."""
     log, command = request.log(job), request.command(job)
     make_parent(log)
@@ -83,7 +88,7 @@ def _start(request: Request, job: int) -> int:
     return os.posix_spawnp(
         "bash",
         ["bash", "-o", "pipefail", "-c", "--", command],
-        request.environment(),
+        request.environment() | {REPORT_VARIABLE: report},
         file_actions=[
             (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
             (os.POSIX_SPAWN_OPEN, 1, log, os.O_WRONLY | os.O_APPEND, 0),

@@ -20,6 +20,8 @@ from contextlib import suppress
 
 from sre.errors import InputError
 from sre.launch.frame import describe_status, launch, log_tail, make_parent
+from sre.launch.meter import CLEAR, Meter
+from sre.launch.reports import REPORT_VARIABLE
 from sre.launch.request import THREAD_VARIABLES, Request
 from sre.launch.slurm_config import sbatch_command
 from sre.launch.slurm_queue import Submission, array_limit, is_final, submission, task_states
@@ -46,7 +48,7 @@ command={command}
   printf '# Running on %s\\n# Started at %s\\n# %s\\n' "$HOSTNAME" "$(date)" "$command"
   (
     if [[ -f path.sh ]]; then . ./path.sh || exit; fi
-    export {threads}
+    export {threads} {report}
     exec bash -o pipefail -c -- "$command"
   ) </dev/null
   status=$?
@@ -60,7 +62,7 @@ exit "$status"
 Task = tuple[str, int]  # Slurm's job id and array index
 
 
-def run_jobs(request: Request) -> dict[int, str]:
+def run_jobs(request: Request, meter: Meter) -> dict[int, str]:
     sbatch = sbatch_command(request)
     log_dir, log_name = os.path.split(os.path.abspath(request.log(request.jobs[0])))
     with submission(os.path.join(log_dir, "q"), log_name.split(".")[0]) as jobs:
@@ -69,14 +71,16 @@ def run_jobs(request: Request) -> dict[int, str]:
             # The tail of an earlier run's log must not pass for this one's.
             if os.path.isfile(request.log(job)):
                 os.truncate(request.log(job), 0)
-        states = _wait(jobs, _submit(request, jobs, sbatch))
+        tasks = _submit(request, jobs, sbatch, meter)
+        meter.started.update(tasks)
+        states = _wait(jobs, tasks, meter)
         return {job: _explain(request, jobs, job, state) for job, state in states.items()}
 
 
-def _submit(request: Request, jobs: Submission, sbatch: list[str]) -> dict[int, Task]:
+def _submit(request: Request, jobs: Submission, sbatch: list[str], meter: Meter) -> dict[int, Task]:
     script = os.path.join(jobs.directory, "job.sh")
     with open(script, "w", errors="surrogateescape") as stream:
-        stream.write(_script(request, jobs.directory))
+        stream.write(_script(request, jobs.directory, meter.report_of(request.variable)))
     environment = request.environment()
     environment.pop("SLURM_ARRAY_TASK_ID", None)  # the launcher may itself run in an array
     at_once = request.count("max_jobs_run")
@@ -94,7 +98,7 @@ def _submit(request: Request, jobs: Submission, sbatch: list[str]) -> dict[int, 
     return tasks
 
 
-def _script(request: Request, directory: str) -> str:
+def _script(request: Request, directory: str, report: str) -> str:
     def with_job_number(pattern: str) -> str:
         pieces = pattern.split(request.variable) if request.variable else [pattern]
         return '"$job"'.join(map(shlex.quote, pieces))
@@ -105,11 +109,12 @@ def _script(request: Request, directory: str) -> str:
         log=with_job_number(request.log_pattern),
         command=with_job_number(request.command_pattern),
         threads=" ".join(f"{name}={request.threads}" for name in THREAD_VARIABLES),
+        report=f"{REPORT_VARIABLE}={with_job_number(report)}",
         thread_count=request.threads,
     )
 
 
-def _wait(jobs: Submission, tasks: dict[int, Task]) -> dict[int, str]:
+def _wait(jobs: Submission, tasks: dict[int, Task], meter: Meter) -> dict[int, str]:
     """Wait for every task, and return the last state of those that failed.
 
     Success shows as a marker file, which is cheap to look for. The controller is asked less and less often.
@@ -121,6 +126,7 @@ def _wait(jobs: Submission, tasks: dict[int, Task]) -> dict[int, str]:
     while True:
         markers = set(os.listdir(jobs.directory))
         waiting = {job: task for job, task in waiting.items() if f"done.{job}" not in markers}
+        meter.ended = tasks.keys() - waiting.keys()
         if not waiting:
             return {job: state for job, state in failed.items() if f"done.{job}" not in markers}
         now = time.monotonic()
@@ -134,7 +140,7 @@ def _wait(jobs: Submission, tasks: dict[int, Task]) -> dict[int, str]:
         except InputError as error:
             if now - last_answer > CONTROLLER_SILENCE_SECONDS:
                 raise
-            print(f"slurm.pl: WARNING: {error}; still waiting", file=sys.stderr)
+            print(f"{CLEAR if meter.is_shown else ''}slurm.pl: WARNING: {error}; still waiting", file=sys.stderr)
             continue
         for job, task in list(waiting.items()):
             if task in states:
