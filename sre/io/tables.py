@@ -77,6 +77,14 @@ def read_table(
     require_keys(rspecifier, found, wanted or ())
 
 
+def count_records(rspecifiers: Sequence[str], part: Part = WHOLE) -> int | None:
+    """How many `read_table` will give of these tables, if their scp files tell."""
+    specifiers = list(map(parse_rspecifier, rspecifiers))
+    if not all(specifier.is_scp and is_file(specifier.name) for specifier in specifiers):
+        return None
+    return sum(len(part.select(list(read_scp(specifier.name)))) for specifier in specifiers)
+
+
 def open_table(rspecifier: str) -> Mapping[str, Floats]:
     """Random access to a table. Records stay on disk; a pipe is first copied to a temporary file."""
     specifier = parse_rspecifier(rspecifier)

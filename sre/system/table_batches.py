@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from sre.arrays import Floats
 from sre.errors import InputError
 from sre.io.models import Stored
-from sre.io.tables import WHOLE, Part, TableWriter, read_table
+from sre.io.tables import WHOLE, Part, TableWriter, count_records, read_table
 from sre.models.protocols import Extractor, Streaming
-from sre.progress import progress
+from sre.progress import as_one_loop, is_watched, progress
 
 log = logging.getLogger(__name__)
 Value = TypeVar("Value")
@@ -92,7 +92,9 @@ def apply_extractors(
     for earlier, later in pairwise(chain):
         if later.built_on and later.built_on != earlier.fingerprint:
             raise InputError(f"{later.path} was not trained on the output of {earlier.path}; give the model that was")
-    for rspecifier, wspecifier in specifier_pairs:
+    pairs = list(specifier_pairs)
+    total = count_records([rspecifier for rspecifier, _ in pairs], part) if is_watched() else None
+    for rspecifier, wspecifier in as_one_loop(pairs, total):
         chain[0].check_input(rspecifier)
         records = progress(read_table(rspecifier, part))
         for stored in chain:

@@ -16,7 +16,7 @@ from sre.io.tables import WHOLE, Part, open_table, require_keys
 from sre.models.gmm.diagonal import DiagGmm, check_size
 from sre.models.gmm.sampling import draw_sample, subsample
 from sre.models.gmm.training import GmmAccumulator, accumulate, grow, sample_size, update
-from sre.progress import progress
+from sre.progress import as_one_loop, progress
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +105,7 @@ def train_ubm(
                 state = save(UbmCheckpoint(replace(gmm, training_frames=num_frames), iteration + 1, 0))
         del sample
     assert state
-    while state.passes < num_passes:
+    for _ in as_one_loop(range(state.passes, num_passes), (num_passes - state.passes) * len(features)):
         gmm = finish_pass(state.gmm, features.accumulate(state.gmm))
         state = save(replace(state, gmm=gmm, passes=state.passes + 1))
     return state.gmm
