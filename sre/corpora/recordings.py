@@ -67,7 +67,7 @@ def measure(sources: Sequence[Source], memo: Path, base: Path = Path()) -> tuple
 
 
 def _state_of(source: str | Path, base: Path) -> str:
-    words = [source] if isinstance(source, Path) else [*named_paths(source), split_offset(source)[0]]
+    words = [str(source)] if isinstance(source, Path) else [*named_paths(source), split_offset(source)[0]]
     files = [path for word in dict.fromkeys(words) if os.path.isfile(path := os.path.join(base, word))]
     if not files and not is_input_command(source):
         raise InputError(f"{source}: no such file; check the path")

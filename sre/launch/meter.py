@@ -17,6 +17,7 @@ from sre.launch.request import Request
 
 BOARD_VARIABLE = "SRE_PROGRESS_BOARD"
 CLEAR = "\r\x1b[K"
+_START_UP_SHARE, _START_UP_SECONDS = 0.02, 15.0  # The first items also load the kernels.
 _JOBS_PER_REFRESH = 50  # With more, the line is redrawn less often, to spare a network file system.
 
 
@@ -41,7 +42,8 @@ class Meter:
         reports = [report for job in set(self.started) - ended if (report := read_report(self.report_of(job)))]
         share = (len(ended) + sum(min(done / total, 1) for done, total in reports if total)) / max(self.count, 1)
         # The pace leaves out the jobs' start-up, and is measured anew when they begin another loop.
-        if (self._origin is None and reports) or share < self._share:
+        is_starting = self._origin is None or (share < _START_UP_SHARE and elapsed < _START_UP_SECONDS)
+        if (is_starting and reports) or share < self._share:
             self._origin = elapsed, share
         self._share = share
         since, base = self._origin or (0.0, 0.0)

@@ -104,6 +104,7 @@ def test_the_time_left_follows_the_pace_since_start_up(tmp_path):
         return meter.text(elapsed)
 
     assert meter.text(5) == "0:05"
+    assert text(8, 0) == "0% after 0:08" and text(9, 1) == "0% after 0:09"
     assert text(10, 0) == "0% after 0:10"
     assert text(70, 50) == "25%, 3:00 left"
     assert text(80, 0) == "0% after 1:20"  # Another loop.
