@@ -22,7 +22,7 @@ from sre.models.gmm.kernels import MAX_GAUSSIANS
 from sre.models.gmm.sampling import draw_sample, subsample
 from sre.models.gmm.soft import SoftGmm, fit_soft_gmm
 from sre.models.gmm.training import GmmAccumulator, accumulate, grow, sample_size, update
-from sre.progress import progress
+from sre.progress import as_one_loop, progress
 from sre.training.arguments import as_path, require_at_most, require_positive
 from sre.training.speaker_lists import KeysLike, chosen_keys
 from sre.training.trained import ModelLike, Trained, as_stored, finish
@@ -184,7 +184,7 @@ def _grow_and_refine(
                 state = save(UbmCheckpoint(replace(gmm, training_frames=num_frames), iteration + 1, 0))
         del sample
     assert state
-    while state.passes < num_passes:
+    for _ in as_one_loop(range(state.passes, num_passes), (num_passes - state.passes) * len(features)):
         gmm = finish_pass(state.gmm, features.accumulate(state.gmm))
         state = save(replace(state, gmm=gmm, passes=state.passes + 1))
     return state.gmm
