@@ -21,7 +21,7 @@ _GROUPS = np.array([UNKNOWN] + [TELEPHONE_GROUP] * len(TELEPHONE) + [ROOM_GROUP]
 
 
 @dataclass(frozen=True)
-class Sides:
+class Traits:
     """What is known about some models or tests, as indices into CHANNELS and GENDERS."""
 
     channel: Ints
@@ -33,6 +33,10 @@ class Sides:
             np.array([CHANNELS.index(channel) for channel in channels], np.int8),
             np.array([GENDERS.index(gender) for gender in genders], np.int8),
         )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.concatenate([part.channel for part in parts]), np.concatenate([part.gender for part in parts]))
 
     def __len__(self) -> int:
         return len(self.channel)
@@ -54,7 +58,7 @@ def common_channel(channels: Sequence[str]) -> str:
     return "tel" if distinct <= set(TELEPHONE) else "mic" if distinct <= set(ROOM) else ""
 
 
-def on_route(route: str, models: Sides, tests: Sides, is_cross: Mask | None = None) -> Mask:
+def on_route(route: str, models: Traits, tests: Traits, is_cross: Mask | None = None) -> Mask:
     """Which trials meet every condition of a route such as `female+telephone`.
 
     `is_cross` marks the cross-channel trials, where more is known of them than their channels.

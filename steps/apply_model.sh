@@ -8,6 +8,8 @@
 
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=steps/records.sh
+. "$(dirname "$0")/records.sh"
 
 program=sre-extract-vectors
 sets=$all_sets
@@ -15,6 +17,7 @@ sets=$all_sets
 . parse_options.sh
 [ $# -eq 3 ] || usage
 model=$1 in=$2 out=$(make_dir "$3")
+write_record "$out/chain" <<<"$(read_record "$in/chain" && echo "extractor $model")"
 
 # One process a job serves all sets, since loading a model can cost more than a small set does.
 todo=() tables=() recordings=0

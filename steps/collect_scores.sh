@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Put a system's scores together, in <exp>/scores/<system>/{dev,eval}.scores.
+# Put a system's scores together, in <exp>/scores/<system>/{dev,eval}.scores, beside the record of its models.
 #
 # Usage: steps/collect_scores.sh [--cmd CMD] <exp> <system> <dir>...
 #
@@ -8,6 +8,8 @@
 
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=steps/records.sh
+. "$(dirname "$0")/records.sh"
 
 # shellcheck source=utils/parse_options.sh
 . parse_options.sh
@@ -24,13 +26,18 @@ for dir in "${@:3}"; do
   fi
 done
 
+for dir in "${branches[@]}"; do
+  [ -f "$dir/branch" ] || die "$dir has not been scored; run steps/score.sh on it first"
+done
+for dir in "${branches[@]}"; do read_record "$dir/branch"; done | write_record "$out/subsystem"
+read -r _ first_route <"$out/subsystem"
+
 for set in dev eval; do
   pairs=$exp/data/${set}_test/pairs
   parts=()
   for dir in "${branches[@]}"; do parts+=("$dir/$set"/*.scores); done
-  if stale "$out/.$set.stamp" "${branches[*]}" "$pairs" "${parts[@]}" -- "$out/$set.scores" "$out/branches"; then
-    printf '%s\n' "${branches[@]#"$exp"/}" >"$out/branches"
-    if [[ ${#parts[@]} -eq 1 && $(<"${branches[0]}/route") == all ]]; then
+  if stale "$out/.$set.stamp" "${branches[*]}" "$pairs" "${parts[@]}" -- "$out/$set.scores"; then
+    if [[ ${#parts[@]} -eq 1 && $first_route == all ]]; then
       cp -- "${parts[0]}" "$out/.$set.stamp.work/scores"
       mv -- "$out/.$set.stamp.work/scores" "$out/$set.scores"
     else

@@ -8,8 +8,8 @@
 #   --method linear|mlp   Logistic regression, or a perceptron for single- and one for cross-channel trials (linear)
 #   --prior P             Effective target prior of the training loss (0.1)
 #   --side-info DIR       Correct by channel pairing, and by the speech durations in this front end's <set>.seconds
-#   --short-speech true   With --side-info, also calibrate for short speech, on cuts of the dev recordings. The systems
-#                         must be this experiment's own, from its audio
+#   --short-speech true   With --side-info, also calibrate for short speech and for unfamiliar audio, on cuts of the
+#                         recordings. The systems must be this experiment's own, from its audio
 #   --pairs true|false    Also tabulate every pairwise fusion, in <exp>/<name>/pairs.tsv (false)
 #   --nj N, --cmd CMD
 
@@ -76,6 +76,10 @@ all_inputs=()
 for set in dev eval; do
   describe $set
   all_inputs+=("${inputs[@]}")
+  if $short_speech; then
+    inputs+=("$(dirname -- "$side_info")/acoustics/$set"_{enroll,test}.scp)
+    sources+=("--enroll-acoustics=scp:${inputs[-2]}" "--test-acoustics=scp:${inputs[-1]}")
+  fi
   if stale "$dir/.$set.fused" "" "$dir/final.mdl" "${inputs[@]}" -- "$out/$set.scores"; then
     launch "$dir/log/apply.$set.log" sre-apply-fusion "${sources[@]}" \
       "$dir/final.mdl" "$exp/data/${set}_test/pairs" "$out/$set.scores" "${scores[@]}"

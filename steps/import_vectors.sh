@@ -12,6 +12,7 @@
 . parse_options.sh
 [ $# -eq 2 ] || usage
 in=$1 out=$(make_dir "$2")
+rm -f -- "$out/chain"
 
 for set in $all_sets; do
   kind=scp

@@ -3,6 +3,7 @@
 #
 # Run each config's front end over the data directories <data-root>/<set>, decoding each recording once. For
 # conf/NAME.conf, <feats-root>/NAME gets final.mdl (the front end), <set>.scp and <set>.seconds (of speech).
+# <feats-root>/acoustics describes how each dev and eval recording sounds, for steps/fuse.sh.
 #
 #   --sets "SET..."          default: train dev_enroll dev_test eval_enroll eval_test
 #   --vad-model FILE         energy GMMs, for configs that say --vad=gmm
@@ -10,6 +11,8 @@
 #   --nj N, --cmd CMD
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=steps/records.sh
+. "$(dirname "$0")/records.sh"
 
 sets=$all_sets
 vad_model=
@@ -26,7 +29,12 @@ for set in "${set_names[@]}"; do
   [ -f "$data/$set/utt2spk" ] || die "$data/$set is not a data directory; prepare it, or change --sets"
 done
 
-declare -A conf_of maker_of
+# Models that know only the room's detector would take what another one keeps for a trait of the speaker.
+room_only=()
+if [ -f "$data/train/utt2channel" ] && awk 'FILENAME == ARGV[1] { room[$1] = $2 ~ /^(mic|interview)$/; next }
+  !room[$1] { exit 1 }' "$data/train"/{utt2channel,utt2spk}; then room_only=(--room-only=true); fi
+
+declare -A conf_of=([acoustics]="the acoustics") maker_of
 dirs=()
 for conf; do
   name=$(basename -- "$conf" .conf)
@@ -34,8 +42,11 @@ for conf; do
   conf_of[$name]=$conf
   dir=$root/$name
   dirs+=("$dir")
-  if stale "$dir/.front_end.stamp" "" "$conf" ${vad_model:+"$vad_model"} -- "$dir/final.mdl"; then
-    sre-make-front-end --verbose=-1 --config="$conf" ${vad_model:+"--vad-model=$vad_model"} "$dir/final.mdl" &
+  mkdir -p -- "$dir"
+  write_record "$dir/chain" <<<"front_end $dir/final.mdl"
+  if stale "$dir/.front_end.stamp" "${room_only[*]}" "$conf" ${vad_model:+"$vad_model"} -- "$dir/final.mdl"; then
+    sre-make-front-end --verbose=-1 --config="$conf" "${room_only[@]}" ${vad_model:+"--vad-model=$vad_model"} \
+      "$dir/final.mdl" &
     maker_of[$name]=$! # Each is little more than Python's start-up, so they start together.
   fi
 done
@@ -50,8 +61,12 @@ done
 tables=() arguments=() stale_sets=() utterances=0
 for set in "${set_names[@]}"; do
   before=${#tables[@]}
-  for dir in "${dirs[@]}"; do
-    table=$dir/$set stamp=$dir/.$set.stamp
+  for dir in "${dirs[@]}" "$root/acoustics"; do
+    table=$dir/$set stamp=$dir/.$set.stamp model=$dir/final.mdl
+    if [ "$dir" = "$root/acoustics" ]; then
+      [[ $set == dev_* || $set == eval_* ]] || continue
+      model=acoustics
+    fi
     # Audio that an earlier run was allowed to skip must be tried again.
     if ! $skip_bad_audio && [ -s "$root/$set.skipped" ]; then rm -f -- "$stamp"; fi
     if stale "$stamp" "${audio_digests[$set]}" "$dir/final.mdl" \
@@ -60,7 +75,7 @@ for set in "${set_names[@]}"; do
       rm -f -- "$table".{scp,seconds} "$table".*.ark{,.fingerprint} "$dir/.$set".*.partial "$stamp.work"/*.{scp,seconds}
       tables+=("$table")
       arguments+=(--write-seconds="$stamp.work/JOB.seconds")
-      arguments+=("$data/$set" "$dir/final.mdl" "ark,scp:$table.JOB.ark,$stamp.work/JOB.scp")
+      arguments+=("$data/$set" "$model" "ark,scp:$table.JOB.ark,$stamp.work/JOB.scp")
     fi
   done
   if [ ${#tables[@]} -gt "$before" ]; then
@@ -107,6 +122,7 @@ done
 await_finishers
 
 for table in "${ready[@]}"; do
+  [[ $table != "$root"/acoustics/* ]] || continue
   set=${table##*/}
   silent=$(awk 'FILENAME == ARGV[1] { skipped[$1]; next }
     $2 == 0 && !($1 in skipped) && ++n <= 5 { ids = ids " " $1 }

@@ -16,7 +16,7 @@ exp=$1
 
 # A subsystem's dev stamp changes with its scores, and so with every model that leads to them.
 stamps=()
-for name in "${@:4}"; do stamps+=("$exp/scores/$name/.dev.stamp"); done
+for name in "${@:4}"; do stamps+=("$exp/scores/$name"/{.dev.stamp,subsystem}); done
 if stale "$exp/.system.stamp" "" "$2" "$3" "${stamps[@]}" -- "$exp/system"; then
   launch "$exp/log/pack_system.log" sre-pack-system "${@:1:3}" "$exp/system"
   finished "$exp/.system.stamp"

@@ -8,10 +8,13 @@
 #   --top N               adaptive normalisation by the N highest cohort scores (0: by all)
 #   --nj N, --cmd CMD
 #
-# Writes the models to <dir>/{dev,eval}_enroll.scp, and scores for steps/collect_scores.sh to <dir>/{dev,eval}/.
+# Writes the models to <dir>/{dev,eval}_enroll.scp, and for steps/collect_scores.sh the record <dir>/branch and
+# the scores in <dir>/{dev,eval}/.
 
 # shellcheck source=steps/common.sh
 . "$(dirname "$0")/common.sh"
+# shellcheck source=steps/records.sh
+. "$(dirname "$0")/records.sh"
 
 route=all
 norm=none
@@ -34,6 +37,12 @@ else
     "${impostors[@]/#/--znorm-data=}" "$backend" "scp:$tables/train.scp" "$data/train_tnorm"
 fi
 
+{
+  echo "route $route"
+  read_record "$tables/chain"
+  printf '%s\n' "backend $backend" "${cohort[@]/#/cohort }"
+} | write_record "$dir/branch"
+
 todo=() lists=() speakers=0
 for set in dev_enroll eval_enroll; do
   if stale "$dir/.$set.stamp" "" "$backend" "$data/$set/spk2utt" "$tables/$set.scp" -- "$dir/$set.scp"; then
@@ -55,10 +64,9 @@ for set in dev eval; do
   enroll=$data/${set}_enroll test=$data/${set}_test tasks=()
   [[ ! $route =~ single|cross ]] || tasks=("$test"/{trials,ident}_{single,cross})
   if stale "$dir/.$set.stamp" "$route" "$backend" "${cohort[@]}" "$dir/${set}_enroll.scp" "$tables/${set}_test.scp" \
-    "$test/pairs" "${tasks[@]}" {"$enroll","$test"}/{utt2spk,utt2channel,spk2gender} -- "$dir/$set" "$dir/route"; then
+    "$test/pairs" "${tasks[@]}" {"$enroll","$test"}/{utt2spk,utt2channel,spk2gender} -- "$dir/$set"; then
     rm -rf -- "${dir:?}/$set"
     mkdir -- "$dir/$set"
-    echo "$route" >"$dir/route"
     jobs=$(jobs_for "$(wc -l <"$test/utt2spk")" 50)
     launch JOB=1:"$jobs" "$dir/log/score_$set.JOB.log" \
       sre-score-trials --part=JOB/"$jobs" --route="$route" "${cohort[@]/#/--cohort=}" \

@@ -30,7 +30,7 @@ def test_the_library_does_not_import_the_program_frame():
 
 
 def test_a_trainer_imports_only_its_part_of_the_training_api():
-    script = "import sys, sre.bin.train_ubm; from sre.training import selection; print(*sys.modules)"
+    script = "import sys, sre.bin.train_ubm; from sre.training import subsets; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True, text=True).stdout.split()
     assert "sre.training.ubm" in loaded
     assert not {"sre.training.api", "sre.training.transforms", "sre.vad", "numba"} & set(loaded)

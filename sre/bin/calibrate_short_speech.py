@@ -2,6 +2,7 @@
 
 The cuts go through the experiment's models as they would in its system/. The fusion must have been
 trained with seconds of speech, those of <timing-front-end>. Trials as long as dev's keep their scores.
+The fusion also learns how the training audio sounds, so as to notice audio unlike it.
 """
 
 from pathlib import Path
@@ -28,7 +29,7 @@ def main(
 
     options = FusionOptions(prior=prior)
     system = System(*find_models(exp, fusion, timing_front_end))
-    calibrated = calibrate_on_cuts(system, exp / "data" / "dev_enroll", exp / "data" / "dev_test", options.prior)
+    calibrated = calibrate_on_cuts(system, exp / "data", options.prior)
     save_model(fusion_out, calibrated, "")
 
 

@@ -1,7 +1,8 @@
 """Run stored front ends over data directories, and write the features of the speech frames.
 
 Audio is resampled to 8 kHz and its level normalised; segments, sides, channels and augmentation
-follow the data directory. Each recording is decoded once, however many tables need it.
+follow the data directory. Each recording is decoded once, however many tables need it. The
+word "acoustics" in place of a front end writes vectors that describe band, noise and room.
 """
 
 from functools import cache
@@ -12,7 +13,7 @@ from sre.cli import Writes, program
 from sre.errors import InputError
 from sre.io.models import load_model
 from sre.io.tables import WHOLE, Part
-from sre.system.feature_jobs import Task, extract_tables
+from sre.system.feature_jobs import FeatureTask, extract_tables
 from sre.system.front_end import FrontEnd
 
 
@@ -36,9 +37,9 @@ def main(
         raise InputError("arguments come in threes: <data-dir> <front-end> <feats-wspecifier>")
     if len(write_seconds) not in (0, count):
         raise InputError(f"give --write-seconds once for each of the {count} tables, or not at all")
-    load = cache(lambda path: load_model(Path(path), FrontEnd).model)
+    load = cache(lambda path: None if path == "acoustics" else load_model(Path(path), FrontEnd))
     tasks = [
-        Task(Path(directory), load(model), wspecifier, seconds)
+        FeatureTask(Path(directory), load(model), wspecifier, seconds)
         for directory, model, wspecifier, seconds in zip(
             words[::3], words[1::3], words[2::3], write_seconds or [""] * count
         )

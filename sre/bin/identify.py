@@ -12,7 +12,7 @@ from typing import Annotated
 from sre.cli import program
 from sre.system import OperatingPoint, Recogniser
 from sre.system.names import UNKNOWN
-from sre.system.options import RecordingOptions
+from sre.system.options import RecordingOptions, ThresholdOptions
 from sre.system.recogniser import EVEN_ODDS
 
 
@@ -26,15 +26,18 @@ def main(
     p_target: Annotated[float, "Prior that the speaker is one of those enrolled"] = EVEN_ODDS.p_target,
     c_miss: Annotated[float, "Cost of answering unknown for an enrolled speaker"] = EVEN_ODDS.c_miss,
     c_fa: Annotated[float, "Cost of naming a stranger"] = EVEN_ODDS.c_fa,
+    thresholds: ThresholdOptions,
     json: Annotated[bool, "Print a JSON object for each file, one a line"] = False,
 ) -> None:
     point, recogniser = OperatingPoint(c_miss, c_fa, p_target), Recogniser(system, speakers_dir)
+    rule = {"point": None if point == EVEN_ODDS else point, **asdict(thresholds)}
     # Nothing is printed unless every file can be read.
-    identities = [(path, recogniser.identify(path, point=point, **asdict(options))) for path in (audio, *more_audio)]
+    identities = [(path, recogniser.identify(path, **asdict(options), **rule)) for path in (audio, *more_audio)]
+    costs = {} if thresholds.are_given else asdict(point)
     for path, identity in identities:
         speaker = identity.speaker or UNKNOWN
         if json:
-            print(dumps({"audio": str(path), **asdict(identity), "speaker": speaker, **asdict(point)}))
+            print(dumps({"audio": str(path), **asdict(identity), "speaker": speaker, **costs}))
         elif identity.decision != "undecided":
             best = next(iter(identity.llrs))
             print(f"{path}: {speaker} (best: {best}, llr {identity.llr:.2f}; threshold {identity.threshold:.2f})")

@@ -5,6 +5,7 @@ Give the options with --config. Their defaults are those of sre-compute-mfcc, an
 """
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +25,10 @@ def main(
     features: FeatureOptions,
     vad: VadOptions = NO_VAD,
     vad_model: Annotated[Path | None, "Energy GMMs from sre-train-vad, for the gmm detector"] = None,
+    room_only: Annotated[bool, "All the training audio is mic or interview: use --room-vad on every channel"] = False,
 ) -> None:
+    if room_only and vad.room_vad:
+        vad = replace(vad, vad=vad.room_vad)
     front_end = make_front_end(features, vad, vad_model)
     fingerprint = save_model(front_end_out, front_end, "")
     log.info("%d-dimensional %s, fingerprint %s", front_end.dim, features.feature_type, fingerprint[:8])

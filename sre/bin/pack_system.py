@@ -6,11 +6,12 @@ A system that is there already is kept in its subdirectory earlier/, where the s
 from pathlib import Path
 
 from sre.cli import program
-from sre.system.packing import pack_system
 
 
 @program
 def main(exp: Path, fusion: Path, timing_front_end: Path, system_out: Path) -> None:
+    from sre.system.packing import pack_system  # It imports every kind of model, which would slow --help.
+
     pack_system(exp, fusion, timing_front_end, system_out)
 
 

@@ -16,6 +16,7 @@ from sre.features.pitch import pitch_features
 from sre.io.audio import Audio, read_wav_table, resample
 from sre.io.fingerprints import fingerprint_of
 from sre.io.lists import read_map, write_map
+from sre.io.models import fingerprint_of_model
 from sre.io.tables import WHOLE, Part, TableWriter
 from sre.progress import progress
 from sre.system.front_end import NO_VAD, extract_features, make_front_end
@@ -68,7 +69,7 @@ def compute_table(
     # If the audio's own rate needs no check, resampling during decoding saves memory.
     decoding_rate = round(rate) if options.allow_downsample and options.allow_upsample else None
     durations = {}
-    fingerprint = front_end.fingerprint if front_end else fingerprint_of(asdict(features))
+    fingerprint = fingerprint_of_model(front_end, "") if front_end else fingerprint_of(asdict(features))
     with TableWriter(feats_wspecifier, fingerprint) as writer:
         for key, audio in progress(read_wav_table(wav_rspecifier, options.part, decoding_rate)):
             if audio.seconds < options.min_duration:

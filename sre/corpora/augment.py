@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 
 from sre.arrays import Floats
-from sre.corpora.channels import Channel, Microphone, Room, transmit
+from sre.corpora.channels import Microphone, Room, SimulatedChannel, transmit
 from sre.corpora.effects import RATE
 from sre.errors import InputError
 
@@ -57,7 +57,7 @@ def augment(samples: Floats, other: Floats | None, spec: str) -> tuple[Floats, F
         samples = _change_speed(samples, wanted.speed)
         other = None if other is None else _change_speed(other, wanted.speed)
     if wanted.effects:
-        channel = Channel(
+        channel = SimulatedChannel(
             room=_ROOM if "reverb" in wanted.effects else None,
             microphone=_HANDSET if "handset" in wanted.effects else None,
             snr_db=_SNR_DB if "noise" in wanted.effects else None,

@@ -29,7 +29,7 @@ class Microphone:
 
 
 @dataclass(frozen=True)
-class Channel:
+class SimulatedChannel:
     """The ranges that a kind of channel draws from; None or () leaves a stage out. A repeated codec is likelier."""
 
     room: Room | None = None
@@ -40,23 +40,23 @@ class Channel:
 
 _ROOM_MICROPHONE = Microphone(low_hz=(40, 160), high_hz=(3700, 5000), ripple_db=(1, 3), headroom_db=(30, 40))
 SIMULATED = {
-    "landline": Channel(
+    "landline": SimulatedChannel(
         microphone=Microphone(low_hz=(180, 350), high_hz=(3200, 3700), ripple_db=(1.5, 4), headroom_db=(8, 26)),
         snr_db=(22, 40),
         codecs=("g711", "g711", "g711", "adpcm"),
     ),
-    "cellular": Channel(
+    "cellular": SimulatedChannel(
         microphone=Microphone(low_hz=(100, 320), high_hz=(3100, 3800), ripple_db=(2, 5), headroom_db=(12, 28)),
         snr_db=(12, 30),
         codecs=("gsm", "low_rate", "low_rate", "low_rate"),
     ),
-    "mic": Channel(Room(rt60=(0.15, 0.6), direct_db=(2, 14)), _ROOM_MICROPHONE, snr_db=(16, 35)),
-    "interview": Channel(Room(rt60=(0.2, 0.7), direct_db=(0, 10)), _ROOM_MICROPHONE, snr_db=(10, 26)),
+    "mic": SimulatedChannel(Room(rt60=(0.15, 0.6), direct_db=(2, 14)), _ROOM_MICROPHONE, snr_db=(16, 35)),
+    "interview": SimulatedChannel(Room(rt60=(0.2, 0.7), direct_db=(0, 10)), _ROOM_MICROPHONE, snr_db=(10, 26)),
 }
-_LAPEL = Channel(microphone=_ROOM_MICROPHONE, snr_db=(28, 40))
+_LAPEL = SimulatedChannel(microphone=_ROOM_MICROPHONE, snr_db=(28, 40))
 
 
-def transmit(samples: Floats, channel: Channel, rng: Generator) -> Floats:
+def transmit(samples: Floats, channel: SimulatedChannel, rng: Generator) -> Floats:
     """Play 8 kHz audio through one draw of a channel. Length, timing and level are kept, and so is digital silence."""
     if not samples.any():
         return samples

@@ -10,7 +10,7 @@ from itertools import chain, zip_longest
 from typing import Annotated, TypeVar
 
 from sre.conditions import common_channel
-from sre.corpora.recordings import Recording, cut
+from sre.corpora.recordings import CorpusRecording, cut
 from sre.corpora.seeds import seed_of
 from sre.corpora.trial_lists import Party, make_lists
 from sre.errors import InputError, first_few, parameter
@@ -19,7 +19,7 @@ from sre.io.trials import Trials
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
-Speakers = dict[str, list[Recording]]
+Speakers = dict[str, list[CorpusRecording]]
 
 MIN_SPEAKERS = 4  # in train, and in dev and eval where there are enough
 MIN_HELD_OUT = 3  # in each of dev and eval
@@ -64,7 +64,7 @@ class Corpus:
     evaluations: dict[str, Evaluation]  # dev and eval
 
 
-def build_corpus(recordings: Sequence[Recording], options: ProtocolOptions) -> Corpus:
+def build_corpus(recordings: Sequence[CorpusRecording], options: ProtocolOptions) -> Corpus:
     sets = split_speakers(group(recordings, lambda recording: recording.utterance.speaker), options)
     training = list(chain.from_iterable(sets.pop("train").values()))
     if (seconds := sum(recording.seconds for recording in training)) < MIN_TRAIN_SECONDS:
@@ -152,11 +152,11 @@ def in_turn(groups: Iterable[Sequence[Item]]) -> list[Item]:
 
 
 def _split_sessions(
-    recordings: list[Recording], enroll_seconds: float
-) -> tuple[list[list[Recording]], list[list[Recording]]]:
+    recordings: list[CorpusRecording], enroll_seconds: float
+) -> tuple[list[list[CorpusRecording]], list[list[CorpusRecording]]]:
     """Unless some are marked for it, a third of the sessions enrol: long ones first, from each channel in turn."""
 
-    def preference(session: list[Recording]) -> tuple[float, int]:
+    def preference(session: list[CorpusRecording]) -> tuple[float, int]:
         seconds = sum(recording.seconds for recording in session)
         return -min(seconds, enroll_seconds), seed_of(session[0].utterance.speaker, session[0].session)
 
@@ -168,11 +168,11 @@ def _split_sessions(
     return enrolment + free[:count], test + free[count:]
 
 
-def _pieces(session: list[Recording], seconds: float) -> list[tuple[Utterance, float]]:
+def _pieces(session: list[CorpusRecording], seconds: float) -> list[tuple[Utterance, float]]:
     return [piece for recording in session for piece in cut(recording.utterance, recording.seconds, seconds)]
 
 
-def _enrolments(sessions: list[list[Recording]], seconds: float) -> list[list[Utterance]]:
+def _enrolments(sessions: list[list[CorpusRecording]], seconds: float) -> list[list[Utterance]]:
     """Pieces of one channel, joined until they are long enough. What is left over serves if there is nothing else."""
     pieces = chain.from_iterable(_pieces(session, seconds) for session in sessions)
     by_channel = []

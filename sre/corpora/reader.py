@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sre.corpora.catalogue import Entry, read_catalogue
-from sre.corpora.recordings import Recording, measure, recordings_of, refuse_bad_audio
+from sre.corpora.recordings import CorpusRecording, measure, recordings_of, refuse_bad_audio
 from sre.corpora.sides import with_sides
 from sre.data.repair import warn_of_gaps
 from sre.data.sources import anchored, named_paths
@@ -23,7 +23,7 @@ _SAMPLED_SOURCES = 20
 
 def read_recordings(
     source: Path, work_dir: Path, *, relative_to: Path = Path(), skip_bad_audio: bool = False, labelled: bool = True
-) -> tuple[list[Recording], list[str]]:
+) -> tuple[list[CorpusRecording], list[str]]:
     """The readable recordings, and the notices that whoever uses them should pass on.
 
     `work_dir` keeps what was measured for the next call, and links to files with awkward names; it must outlast the
@@ -42,7 +42,9 @@ def read_recordings(
     return _from_catalogue(source, work_dir, skip_bad_audio, labelled)
 
 
-def _from_catalogue(source: Path, work_dir: Path, skip: bool, labelled: bool) -> tuple[list[Recording], list[str]]:
+def _from_catalogue(
+    source: Path, work_dir: Path, skip: bool, labelled: bool
+) -> tuple[list[CorpusRecording], list[str]]:
     entries = read_catalogue(source, labelled)
     seconds, problems = measure([entry.path for entry in entries], work_dir / "durations.json")
     within, outside = [], []
@@ -74,7 +76,9 @@ def _in_several_sessions(entries: Sequence[Entry]) -> list[str]:
     return sorted({path.name for (path, _), names in sessions.items() if len(names) > 1})
 
 
-def _from_data_dir(path: Path, work_dir: Path, relative_to: Path, skip: bool) -> tuple[list[Recording], list[str]]:
+def _from_data_dir(
+    path: Path, work_dir: Path, relative_to: Path, skip: bool
+) -> tuple[list[CorpusRecording], list[str]]:
     utterances = read_data_dir(path)
     if not utterances:
         raise InputError(f"{path / 'utt2spk'} is empty; list at least one recording")
@@ -94,7 +98,7 @@ def _from_data_dir(path: Path, work_dir: Path, relative_to: Path, skip: bool) ->
             outside.append(f"{path / 'segments'}, key {utterance.key}: {utterance.recording} {fault}")
         else:
             located = replace(utterance, source=sources[utterance.source])
-            recordings.append(_timed(Recording(located, sessions[utterance.source]), length))
+            recordings.append(_timed(CorpusRecording(located, sessions[utterance.source]), length))
     notice = (
         "A data directory names no sessions, so each recording counts as one. If a speaker's recordings come from "
         "one sitting, the error rates are too good."
@@ -126,7 +130,7 @@ def _outside(start: float, end: float | None, seconds: float) -> str:
     return ""
 
 
-def _timed(recording: Recording, source_seconds: float) -> Recording:
+def _timed(recording: CorpusRecording, source_seconds: float) -> CorpusRecording:
     """With its length and, unless it is all of its source, an end that lies within that."""
     utterance = recording.utterance
     end = min(utterance.end or source_seconds, source_seconds)

@@ -31,7 +31,7 @@ _COMMANDS_AT_ONCE = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Recording:
+class CorpusRecording:
     """An utterance, with what a protocol needs to know. Zero seconds is an unknown length."""
 
     utterance: Utterance
@@ -95,7 +95,7 @@ def refuse_bad_audio(problems: list[str], skip: bool, outside: Sequence[str] = (
     return notices
 
 
-def recordings_of(entries: Sequence[Entry], links: Path) -> list[Recording]:
+def recordings_of(entries: Sequence[Entry], links: Path) -> list[CorpusRecording]:
     """A recording, of unknown length, for each entry. What a speaker says in a file in no session is one session."""
     speakers = sorted({entry.speaker for entry in entries})
     speaker_ids = dict(zip(speakers, _distinct([_id_of(name) for name in speakers], speakers)))
@@ -122,7 +122,7 @@ def recordings_of(entries: Sequence[Entry], links: Path) -> list[Recording]:
             gender=genders.get(entry.speaker, ""),
         )
         session = entry.session or sittings.setdefault((entry.speaker, os.path.normpath(entry.path)), name)
-        recordings.append(Recording(utterance, session, set=entry.set, use=entry.use))
+        recordings.append(CorpusRecording(utterance, session, set=entry.set, use=entry.use))
     return recordings
 
 

@@ -79,7 +79,7 @@ class CepstralOptions:
             )
 
 
-class Request(NamedTuple):
+class CepstraRequest(NamedTuple):
     analysis: Analysis
     options: CepstralOptions
     speech: Mask | None = None  # Only root compression looks at it.
@@ -97,10 +97,10 @@ def compute_cepstra(
     samples: Floats, analysis: Analysis, options: CepstralOptions, speech: Mask | None = None
 ) -> Floats:
     """Frames x `options.dim` cepstra of samples on the int16 scale."""
-    return compute_together(samples, [Request(analysis, options, speech)])[0]
+    return compute_together(samples, [CepstraRequest(analysis, options, speech)])[0]
 
 
-def compute_together(samples: Floats, requests: Sequence[Request]) -> list[Floats]:
+def compute_together(samples: Floats, requests: Sequence[CepstraRequest]) -> list[Floats]:
     """The cepstra of each request. Frames, spectra and filter outputs that several need are computed once."""
     for request in requests:
         request.options.check(request.analysis)
@@ -141,7 +141,7 @@ def _measure(
     return {filters: rows[:, :num_frames] for filters, rows in outputs.items()} | lags, energies
 
 
-def _finish(measure: Floats, energies: Floats, request: Request) -> Floats:
+def _finish(measure: Floats, energies: Floats, request: CepstraRequest) -> Floats:
     analysis, options, speech = request
     if len(energies) == 0:
         return np.empty((0, options.dim), np.float32)

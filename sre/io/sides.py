@@ -6,30 +6,30 @@ from pathlib import Path
 import numpy as np
 
 from sre.arrays import Mask
-from sre.conditions import TASKS, UNKNOWN, Sides, common_channel, on_route
+from sre.conditions import TASKS, UNKNOWN, Traits, common_channel, on_route
 from sre.errors import InputError, first_few
 from sre.io.datadir import Utterance, read_data_dir
 from sre.io.trials import Trials, join, read_trials
 
 
-def model_sides(enroll_dir: Path | None, names: Sequence[str]) -> Sides:
+def model_sides(enroll_dir: Path | None, names: Sequence[str]) -> Traits:
     """For speakers of an enrolment directory. Without a directory nothing is known."""
     return _sides(enroll_dir, names, "speaker")
 
 
-def test_sides(test_dir: Path | None, names: Sequence[str]) -> Sides:
+def test_sides(test_dir: Path | None, names: Sequence[str]) -> Traits:
     """For utterances of a test directory. Without a directory nothing is known."""
     return _sides(test_dir, names, "key")
 
 
-def trial_sides(trials: Trials, enroll_dir: Path | None, test_dir: Path | None) -> tuple[Sides, Sides, Mask]:
+def trial_sides(trials: Trials, enroll_dir: Path | None, test_dir: Path | None) -> tuple[Traits, Traits, Mask]:
     """The channel and gender of each trial's model and of its test, and whether the trial is cross-channel."""
     models = model_sides(enroll_dir, trials.models).take(trials.model_index)
     tests = test_sides(test_dir, trials.tests).take(trials.test_index)
     return models, tests, cross_channel(trials, models, tests, test_dir)
 
 
-def cross_channel(trials: Trials, models: Sides, tests: Sides, test_dir: Path | None) -> Mask:
+def cross_channel(trials: Trials, models: Traits, tests: Traits, test_dir: Path | None) -> Mask:
     """Where a trial's channels are not both known, the list of the test directory that holds it decides."""
     is_cross = on_route("cross", models, tests)
     is_open = (models.channel == UNKNOWN) | (tests.channel == UNKNOWN)
@@ -52,14 +52,14 @@ def _is_listed(trials: Trials, path: Path) -> Mask:
     return join(trials, read_trials(path)) >= 0 if path.exists() else np.zeros(len(trials), bool)
 
 
-def sides_of(groups: Sequence[Sequence[Utterance]]) -> Sides:
+def sides_of(groups: Sequence[Sequence[Utterance]]) -> Traits:
     channels = [common_channel([utterance.channel for utterance in group]) for group in groups]
-    return Sides.named(channels, [group[0].gender for group in groups])
+    return Traits.named(channels, [group[0].gender for group in groups])
 
 
-def _sides(directory: Path | None, names: Sequence[str], named_by: str) -> Sides:
+def _sides(directory: Path | None, names: Sequence[str], named_by: str) -> Traits:
     if directory is None:
-        return Sides.named([""] * len(names), [""] * len(names))
+        return Traits.named([""] * len(names), [""] * len(names))
     groups: dict[str, list[Utterance]] = {}
     for utterance in read_data_dir(directory):
         groups.setdefault(getattr(utterance, named_by), []).append(utterance)

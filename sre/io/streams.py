@@ -119,6 +119,13 @@ def open_output(name: Name) -> Iterator[Stream]:
         raise InputError(f"{name}: the disk is full ({error.strerror}); free some space and run again") from None
 
 
+def require_writable(name: Name) -> None:
+    """For work that writes only at its end."""
+    is_new_file = not (is_standard(name) or is_command(name) or os.path.exists(name))
+    if is_new_file and not os.access(os.path.dirname(os.path.realpath(name)), os.W_OK):
+        raise InputError(f"{name}: its directory does not exist, or cannot be written; check the path")
+
+
 def write_text(name: Name, text: str) -> None:
     with open_output(name) as stream:
         stream.write(text.encode())

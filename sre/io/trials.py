@@ -1,8 +1,8 @@
-"""Trial lists (`model test [target|nontarget]`) and score lists (`model test score`)."""
+"""Trial lists (`model test [target|nontarget]`, or `1|0 model test`) and score lists (`model test score`)."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 LABELS = ("nontarget", "target")
+_DIGIT_LABELS = ("0", "1")
 ROWS_PER_BLOCK = 1 << 16
 ROWS_PER_LOOKUP = 1 << 20
 
@@ -48,14 +49,15 @@ class Trials:
 
 def read_trials(name: Name) -> Trials:
     """A trial list; `is_target` is None if it has no third column."""
-    trials, is_target, lines = _read_list(name, (2, 3), "model test target|nontarget", _parse_labels)
+    blocks = _with_labels_last(name, read_blocks(file_of(name), (2, 3), "model test target|nontarget"))
+    trials, is_target, lines = _read_list(name, blocks, _parse_labels)
     _refuse_duplicates(name, trials, lines)
     return replace(trials, is_target=is_target if len(trials) else np.zeros(0, bool))
 
 
 def read_scored(name: Name) -> tuple[Trials, Floats]:
     """A score list, in its own order."""
-    scored, scores, lines = _read_list(name, (3,), "model test score", _parse_scores)
+    scored, scores, lines = _read_list(name, read_blocks(file_of(name), (3,), "model test score"), _parse_scores)
     _refuse_duplicates(name, scored, lines)
     return scored, np.zeros(0) if scores is None else scores
 
@@ -141,12 +143,12 @@ LineNumbers = list[range | Ints]
 
 
 def _read_list(
-    name: Name, widths: Sequence[int], form: str, parse: Callable[[Name, Block], NDArray[Any]]
+    name: Name, blocks: Iterable[Block], parse: Callable[[Name, Block], NDArray[Any]]
 ) -> tuple[Trials, NDArray[Any] | None, LineNumbers]:
     model_column, test_column = IdColumn(), IdColumn()
     value_bytes, value_type = bytearray(), None
     lines: LineNumbers = []
-    for block in read_blocks(file_of(name), widths, form):
+    for block in blocks:
         model_column.append(block.columns[0])
         test_column.append(block.columns[1])
         if len(block.columns) == 3:
@@ -157,6 +159,29 @@ def _read_list(
     (models, model_index), (tests, test_index) = (_decode(name, ids, lines) for ids in (model_column, test_column))
     trials = Trials(models, tests, model_index, test_index)
     return trials, None if value_type is None else np.frombuffer(value_bytes, value_type), lines
+
+
+def _with_labels_last(name: Name, blocks: Iterable[Block]) -> Iterator[Block]:
+    """The first line tells whether the labels come first, as 1 and 0."""
+    import pyarrow as pa
+
+    labels_first = None
+    for block in blocks:
+        if labels_first is None:
+            first, *_, last = (column[0].as_py().decode(errors="replace").lower() for column in block.columns)
+            is_label = last in LABELS or last.lstrip("-").replace(".", "", 1).isdecimal()
+            labels_first = len(block.columns) == 3 and first in _DIGIT_LABELS and not is_label
+        if labels_first:
+            digits, *ids = block.columns
+            encoded = digits.dictionary_encode()
+            spellings = [digit.decode(errors="replace") for digit in encoded.dictionary.to_pylist()]
+            for code, digit in enumerate(spellings):
+                if digit not in _DIGIT_LABELS:
+                    line = block.line_numbers[int(np.argmax(encoded.indices.to_numpy() == code))]
+                    raise InputError(f"{name}, line {line}: unknown label '{digit}'; begin every line with 1 or 0")
+            labels = pa.array([LABELS[int(digit)] for digit in spellings], pa.binary()).take(encoded.indices)
+            block = Block([*ids, labels], block.line_numbers)
+        yield block
 
 
 def _parse_labels(name: Name, block: Block) -> Mask:

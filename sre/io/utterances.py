@@ -23,6 +23,10 @@ class UtteranceLoader:
 
     def load(self, utterance: Utterance) -> tuple[Floats, Floats | None]:
         """The speaker's samples and, if there is one, the other side's. Both are views: do not write to them."""
+        return pick_side(self.channels(utterance), utterance.side)
+
+    def channels(self, utterance: Utterance) -> Floats:
+        """The utterance's stretch of every channel."""
         if self._audio is None or utterance.source != self._source:
             self._audio = None  # Free it before decoding the next.
             self._audio, self._source = read_audio(utterance.source, self.rate), utterance.source
@@ -33,5 +37,4 @@ class UtteranceLoader:
                 f"{utterance.source}: it lasts {seconds:.2f} s, but segment {utterance.key} runs from "
                 f"{utterance.start:.2f} to {end:.2f} s; correct the segments file"
             )
-        sides = self._audio.samples[:, round(utterance.start * self.rate) : round(end * self.rate)]
-        return pick_side(sides, utterance.side)
+        return self._audio.samples[:, round(utterance.start * self.rate) : round(end * self.rate)]

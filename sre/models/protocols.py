@@ -38,6 +38,7 @@ class Backend(Reader, Protocol):
     """Turns speakers into rows, and scores tests against them."""
 
     takes_cohort: ClassVar[bool] = False
+    has_vectors: ClassVar[bool] = False
 
     @property
     @abstractmethod
@@ -71,11 +72,16 @@ class LinearBackend(Backend, Protocol):
     """Turns tests into rows too, so that a trial's score is the dot product of its two rows."""
 
     takes_cohort: ClassVar[bool] = True
+    has_vectors: ClassVar[bool] = True
     is_symmetric: ClassVar[bool] = False  # A recording has the same row as a speaker and as a test.
 
     @abstractmethod
     def embed(self, tests: Sequence[Floats]) -> Floats:
         """One row for each test."""
+
+    def vectors(self, inputs: Sequence[Floats]) -> Floats:
+        """What stands for each recording outside this toolkit, where vectors are compared by cosine."""
+        return self.embed(inputs)
 
     @property
     def row_dim(self) -> int:

@@ -12,7 +12,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.conditions import ROOM_GROUP, TELEPHONE_GROUP, UNKNOWN, Sides
+from sre.conditions import ROOM_GROUP, TELEPHONE_GROUP, UNKNOWN, Traits
 
 Method = Literal["z", "t", "zt", "tz", "s"]
 
@@ -30,7 +30,8 @@ class Moments:
 
     @classmethod
     def join(cls, parts: Sequence[Self | None]) -> Self | None:
-        if not (known := [part for part in parts if part]):
+        """None unless all are known."""
+        if len(known := [part for part in parts if part]) < len(parts):
             return None
         return cls(np.concatenate([part.mean for part in known]), np.concatenate([part.deviation for part in known]))
 
@@ -41,7 +42,7 @@ class Moments:
 @dataclass(frozen=True)
 class Members:
     rows: Floats
-    sides: Sides
+    sides: Traits
 
 
 @dataclass(frozen=True)
@@ -63,15 +64,15 @@ class Cohort:
             return replace(self, inner=self._moments(scores, self.models.sides, self.impostors.sides))
         return replace(self, inner=self._moments(scores.T, self.impostors.sides, self.models.sides))
 
-    def model_moments(self, models: Floats, sides: Sides) -> Moments | None:
+    def model_moments(self, models: Floats, sides: Traits) -> Moments | None:
         if self.method == "t":
             return None
         return self._against(self.impostors or self.models, models, sides, self.method == "tz")
 
-    def test_moments(self, tests: Floats, sides: Sides) -> Moments | None:
+    def test_moments(self, tests: Floats, sides: Traits) -> Moments | None:
         return None if self.method == "z" else self._against(self.models, tests, sides, self.method == "zt")
 
-    def _against(self, members: Members | None, rows: Floats, sides: Sides, second: bool) -> Moments:
+    def _against(self, members: Members | None, rows: Floats, sides: Traits, second: bool) -> Moments:
         assert members
         scores: Floats = rows @ members.rows.T
         if second:
@@ -79,7 +80,7 @@ class Cohort:
             scores = self.inner.standardise(scores, np.arange(len(members.rows)), sides.group[:, None])
         return self._moments(scores, sides, members.sides)
 
-    def _moments(self, scores: Floats, sides: Sides, members: Sides) -> Moments:
+    def _moments(self, scores: Floats, sides: Traits, members: Traits) -> Moments:
         """Of each row of scores, leaving out NaN cells."""
         mean, deviation = np.zeros((2, len(scores), len(_GROUPS)))
         for gender in np.unique(sides.gender):
@@ -93,7 +94,7 @@ class Cohort:
         return Moments(mean, deviation)
 
 
-def matched(members: Sides, gender: int, group: int) -> Mask:
+def matched(members: Traits, gender: int, group: int) -> Mask:
     """The members of this gender and channel group. What is unknown, or leaves too few, does not narrow the choice."""
     chosen = np.ones(len(members), bool)
     for wanted, actual in ((gender, members.gender), (group, members.group)):

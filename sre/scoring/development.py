@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.conditions import Sides, on_route
+from sre.conditions import Traits, on_route
 
 _SEED = 20061213
 
@@ -18,8 +18,8 @@ class Evidence:
     """All that is known about some trials. Every field has a row for each trial."""
 
     scores: Floats  # trials x systems
-    models: Sides
-    tests: Sides
+    models: Traits
+    tests: Traits
     seconds: Floats  # trials x 2: the speech in the model and in the test; 0 where it is not known
     is_cross: Mask | None = None  # the cross-channel trials; without it, the channels decide
 

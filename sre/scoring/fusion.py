@@ -6,8 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.conditions import Sides, on_route
+from sre.conditions import Traits, on_route
 from sre.scoring.development import Evidence
+from sre.scoring.familiarity import Familiarity
+from sre.scoring.impostors import Impostors
 from sre.scoring.linear_fusion import LinearFusion
 from sre.scoring.mlp import Mlp
 from sre.scoring.short_speech import ShortSpeech, assumed_short_speech
@@ -31,12 +33,16 @@ class Fusion:
     uses_channels: bool
     uses_seconds: bool
     short_speech: ShortSpeech | None = None
+    impostors: Impostors | None = None
+    familiarity: Familiarity | None = None
+    scale: float = 1.0  # With `shift`, the calibration for another domain.
+    shift: float = 0.0
 
     @property
     def least_seconds(self) -> Floats:
         """The least speech in a model and in a test that the development trials held; infinite if it is not known."""
-        terms = self.combiners[0].side_terms if isinstance(self.combiners[0], LinearFusion) else None
-        return terms.seconds_range[0] if terms and self.uses_seconds else np.full(2, np.inf)
+        least = self.combiners[0].least_seconds
+        return least if least is not None and self.uses_seconds else np.full(2, np.inf)
 
     def assumed_short_speech(self) -> ShortSpeech:
         return assumed_short_speech(np.minimum(self.least_seconds, ASSUMED_ENOUGH_SECONDS))
@@ -44,8 +50,8 @@ class Fusion:
     def fuse(
         self,
         scores: Floats,
-        models: Sides,
-        tests: Sides,
+        models: Traits,
+        tests: Traits,
         model_seconds: Floats | float = 0.0,
         test_seconds: Floats | float = 0.0,
     ) -> Floats:
@@ -59,10 +65,10 @@ class Fusion:
         llrs = np.zeros(len(evidence))
         for route, combiner in zip(self.routes, self.combiners):
             rows = evidence.on_route(route) & evidence.has_speech
-            llrs[rows] = llrs_in_blocks(combiner, evidence.take(rows))
+            llrs[rows] = self.scale * llrs_in_blocks(combiner, evidence.take(rows)) + self.shift
         return self.short_speech.apply(llrs, evidence.seconds) * evidence.has_speech if self.short_speech else llrs
 
-    def threshold(self, point_name: str, models: Sides, tests: Sides, is_cross: Mask | None = None) -> Floats:
+    def threshold(self, point_name: str, models: Traits, tests: Traits, is_cross: Mask | None = None) -> Floats:
         """Each trial's threshold at the development minimum of the cost at a named operating point."""
         on_routes = [on_route(route, models, tests, is_cross) for route in self.routes]
         return np.select(on_routes, list(self.thresholds[:, self.point_names.index(point_name)]))

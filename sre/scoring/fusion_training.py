@@ -15,6 +15,7 @@ from sre.scoring import mlp
 from sre.scoring.development import Development
 from sre.scoring.folds import Folds
 from sre.scoring.fusion import Combiner, Fusion, llrs_in_blocks
+from sre.scoring.impostors import count_impostors
 from sre.scoring.linear_fusion import RIDGES, SIDE_RIDGES, LinearFusion, add_side_terms, fit_linear
 from sre.scoring.logistic import LogisticLoss
 
@@ -74,6 +75,7 @@ def fit_fusion(systems: Sequence[str], development: Development, options: Fusion
         is_held_out |= ~spoken
     else:
         is_held_out[:] = False
+    impostors = is_held_out & spoken & ~development.is_target
     fusion = Fusion(
         tuple(systems),
         tuple(routes),
@@ -82,6 +84,7 @@ def fit_fusion(systems: Sequence[str], development: Development, options: Fusion
         np.array(thresholds),
         uses_channels=len(routes) > 1 or (options.side_info and bool(evidence.tests.channel.any())),
         uses_seconds=options.side_info and bool(evidence.seconds.any()),
+        impostors=count_impostors(held_out_llrs[impostors], development.persons[impostors]),
     )
     return FittedFusion(fusion, is_held_out, held_out_llrs)
 

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.conditions import Sides
+from sre.conditions import Traits
 from sre.errors import InputError
 from sre.models.protocols import Backend
 from sre.models.transforms.chain import has_speech
@@ -18,7 +18,7 @@ class Scorer:
         self,
         backend: Backend,
         models: Floats,
-        sides: Sides,
+        sides: Traits,
         cohort: Cohort | None,
         moments: Moments | None = None,
     ) -> None:
@@ -29,7 +29,7 @@ class Scorer:
         self.enrolled = has_speech(models)
         self.moments = moments or (cohort.model_moments(models, sides) if cohort else None)
 
-    def score(self, inputs: Sequence[Floats], sides: Sides, model_index: Ints, test_index: Ints) -> Floats:
+    def score(self, inputs: Sequence[Floats], sides: Traits, model_index: Ints, test_index: Ints) -> Floats:
         """One score for each pair of indices. Where either side has no speech it is 0."""
         scores, tests = self.backend.compare(self.models, inputs, model_index, test_index)
         if tests is None:
@@ -37,7 +37,7 @@ class Scorer:
         scores = self._normalised(scores, tests, sides, model_index, test_index)
         return np.where(self.enrolled[model_index] & has_speech(tests)[test_index], scores, 0)
 
-    def _normalised(self, scores: Floats, tests: Floats, sides: Sides, model_index: Ints, test_index: Ints) -> Floats:
+    def _normalised(self, scores: Floats, tests: Floats, sides: Traits, model_index: Ints, test_index: Ints) -> Floats:
         if not self.cohort:
             return scores
         norms = {}

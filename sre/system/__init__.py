@@ -7,7 +7,9 @@ from sre.errors import InputError
 from sre.evaluation.operating_points import OperatingPoint
 
 if TYPE_CHECKING:
-    from sre.system.recogniser import Identity, Recogniser, Recording, Verdict
+    from sre.system.hearing import Recording
+    from sre.system.recogniser import Recogniser
+    from sre.system.verdicts import Identity, Verdict
 
 __all__ = ["Identity", "InputError", "OperatingPoint", "Recogniser", "Recording", "Verdict"]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -33,11 +34,14 @@ def holds_demo_voices(data: Path) -> bool:
     return 2 * sum(votes) > len(votes)
 
 
-def demo_misfit(front_ends: Sequence[FrontEnd], gmms: Sequence[SoftGmm]) -> float:
-    """How far some demo voices lie, on average, from the Gaussians' means: the squared distance in each dimension.
+def fits_demo_voices(extractors: Sequence[tuple[FrontEnd, Any]]) -> bool:
+    """What a system of format version 1, which keeps no record of it, was trained on. Its soft GMMs tell."""
+    soft = [(front_end, gmm) for front_end, gmm in extractors if gmm.kind == SoftGmm.kind]
+    return bool(soft) and demo_misfit(*zip(*soft)) < MOST_MISFIT
 
-    It tells what a system of format version 1, which keeps no record of it, was trained on.
-    """
+
+def demo_misfit(front_ends: Sequence[FrontEnd], gmms: Sequence[SoftGmm]) -> float:
+    """How far some demo voices lie, on average, from the Gaussians' means: the squared distance in each dimension."""
     rng, features = np.random.default_rng(0), []
     for number in range(PROBE_VOICES):
         speech = speak(draw_voice("mf"[number % 2], rng, rng), PROBE_SECONDS, rng)

@@ -10,17 +10,20 @@ from pathlib import Path
 import numpy as np
 
 from sre.arrays import Floats
-from sre.corpora.augment import augment
 from sre.data.selection import balanced
 from sre.errors import InputError, first_few
 from sre.io.audio import raise_for_bad_audio
 from sre.io.datadir import Utterance, read_data_dir, read_durations
 from sre.io.lists import write_map
+from sre.io.models import Stored
 from sre.io.streams import write_text
 from sre.io.tables import Part, TableWriter
 from sre.io.utterances import UtteranceLoader
 from sre.progress import progress
 from sre.system.front_end import FrontEnd, extract_features
+from sre.system.hearing import load_sides
+from sre.vad import acoustics
+from sre.vad.gate import gate
 from sre.vad.level import RATE
 
 log = logging.getLogger(__name__)
@@ -31,16 +34,19 @@ Item = tuple[Path, Utterance]
 
 
 @dataclass(frozen=True)
-class Task:
+class FeatureTask:
     """One table to make."""
 
     data_dir: Path
-    front_end: FrontEnd
+    front_end: Stored[FrontEnd] | None  # None for a table of acoustics.
     wspecifier: str
     seconds_file: str = ""
 
+    def writer(self) -> TableWriter:
+        return TableWriter(self.wspecifier, self.front_end.fingerprint if self.front_end else acoustics.FINGERPRINT)
 
-def extract_tables(tasks: Sequence[Task], part: Part, skipped_file: Path | None) -> None:
+
+def extract_tables(tasks: Sequence[FeatureTask], part: Part, skipped_file: Path | None) -> None:
     """Bad audio is listed in one error at the end or, with `skipped_file`, gets empty features and is listed there."""
     numbers = defaultdict(list)
     for number, task in enumerate(tasks):
@@ -50,19 +56,22 @@ def extract_tables(tasks: Sequence[Task], part: Part, skipped_file: Path | None)
     seconds: list[dict[str, float]] = [{} for _ in tasks]
     failures, silent = [], []
     with ExitStack() as stack:
-        writers = [stack.enter_context(TableWriter(task.wspecifier, task.front_end.fingerprint)) for task in tasks]
+        writers = [stack.enter_context(task.writer()) for task in tasks]
         for data_dir, utterance in progress(items):
-            front_ends = [tasks[number].front_end for number in numbers[data_dir]]
+            front_ends = [
+                stored.model if stored else None for stored in (tasks[n].front_end for n in numbers[data_dir])
+            ]
             try:
                 results = _features(front_ends, loader, utterance)
             except InputError as error:
                 failures.append(f"{data_dir.name} {utterance.key} {' '.join(str(error).split())}")
-                results = [np.empty((0, 0), np.float32)] * len(front_ends)
+                results = [np.zeros((0, 0) if each else acoustics.DIM, np.float32) for each in front_ends]
             else:
                 silent += [utterance.key] * any(len(feats) == 0 for feats in results)
             for number, front_end, feats in zip(numbers[data_dir], front_ends, results):
                 writers[number].write(utterance.key, feats)
-                seconds[number][utterance.key] = round(len(feats) * front_end.frame_seconds, 4)
+                length = len(feats) * front_end.frame_seconds if front_end else float(feats[acoustics.SECONDS])
+                seconds[number][utterance.key] = round(length, 4)
             del results, feats  # An hour's features should not outlive their recording.
         if skipped_file is None:
             raise_for_bad_audio(", ".join(map(str, numbers)), failures)
@@ -76,11 +85,11 @@ def extract_tables(tasks: Sequence[Task], part: Part, skipped_file: Path | None)
     log.info("Done %d utterances, failed for %d", len(items) - len(failures), len(failures))
 
 
-def _features(front_ends: Sequence[FrontEnd], loader: UtteranceLoader, utterance: Utterance) -> list[Floats]:
-    samples, other = loader.load(utterance)
-    if utterance.augment:
-        samples, other = augment(samples, other, utterance.augment)
-    return extract_features(front_ends, samples, other, utterance.channel)
+def _features(front_ends: Sequence[FrontEnd | None], loader: UtteranceLoader, utterance: Utterance) -> list[Floats]:
+    samples, other = load_sides(loader, utterance)
+    gated = None if all(front_ends) else gate(samples, other)
+    features = iter(extract_features(list(filter(None, front_ends)), samples, other, utterance.channel, gated))
+    return [acoustics.describe(gated) if gated and not front_end else next(features) for front_end in front_ends]
 
 
 def _share(data_dirs: Sequence[Path], part: Part) -> list[Item]:

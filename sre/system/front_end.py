@@ -1,6 +1,5 @@
 """From 8 kHz audio to the features of its speech. The recipes and the deployed system both use this."""
 
-import os
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -10,11 +9,11 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.errors import InputError
-from sre.features.cepstra import Request, compute_together
+from sre.errors import InputError, parameter
+from sre.features.cepstra import CepstraRequest, compute_together
 from sre.features.chain import FeatureOptions, finish_features
 from sre.features.pitch import pitch_features
-from sre.io.models import load_model, save_model
+from sre.io.models import load_model
 from sre.vad import EnergyGmms, SpeechDetector, VadOptions, flags_at
 from sre.vad.gate import Gated, gate, ungated
 from sre.vad.level import RATE
@@ -33,7 +32,9 @@ class FrontEnd:
     def __post_init__(self) -> None:
         rate = self.features.cepstra.framing.sample_frequency
         if rate != RATE:
-            raise InputError(f"speech is detected at {RATE} Hz, not at {rate:g} Hz; set --sample-frequency={RATE}")
+            raise InputError(
+                f"speech is detected at {RATE} Hz, not at {rate:g} Hz; set {parameter('sample_frequency', RATE)}"
+            )
 
     @property
     def dim(self) -> int:
@@ -45,13 +46,9 @@ class FrontEnd:
         return self.features.cepstra.framing.shift / RATE
 
     @cached_property
-    def fingerprint(self) -> str:
-        """That of this front end's file, and so of the features that it makes."""
-        return save_model(os.devnull, self, "")
-
-    @cached_property
-    def gmms_fingerprint(self) -> str:
-        return "" if self.gmms is None else save_model(os.devnull, self.gmms, "")
+    def detector_model(self) -> Hashable:
+        """Equal for front ends whose energy GMMs are."""
+        return self.gmms and np.array([self.gmms.weights, self.gmms.means, self.gmms.variances]).tobytes()
 
 
 def make_front_end(features: FeatureOptions, vad: VadOptions, vad_model: Path | None) -> FrontEnd:
@@ -59,7 +56,10 @@ def make_front_end(features: FeatureOptions, vad: VadOptions, vad_model: Path | 
     if not vad.needs_gmms:
         return FrontEnd(features, vad)
     if vad_model is None:
-        raise InputError("the gmm detector needs --vad-model; train one with sre-train-vad, or use --vad=energy")
+        raise InputError(
+            f"the gmm detector needs {parameter('vad_model')}; train one with sre-train-vad, "
+            f"or use {parameter('vad', 'energy')}"
+        )
     return FrontEnd(features, vad, load_model(vad_model, EnergyGmms).model)
 
 
@@ -84,13 +84,13 @@ def _speech_frames(front_ends: Sequence[FrontEnd], heard: Gated, channel: str) -
     decisions: dict[Hashable, Mask] = {}
     requests = {}
     for number, front_end in enumerate(front_ends):
-        key = front_end.vad.deciding(channel), front_end.gmms_fingerprint
+        key = front_end.vad.deciding(channel), front_end.detector_model
         if key not in decisions:
             decisions[key] = detector.detect(front_end.vad, front_end.gmms)
         if decisions[key].any():
             analysis, options = front_end.features.analysis, front_end.features.cepstra
             centres = options.framing.centres(options.framing.count(len(samples)))
-            requests[number] = Request(analysis, options, flags_at(decisions[key], centres))
+            requests[number] = CepstraRequest(analysis, options, flags_at(decisions[key], centres))
     pitch_for = cache(partial(pitch_features, samples))
     results: list[Floats] = [np.empty((0, front_end.dim), np.float32) for front_end in front_ends]
     cepstra = compute_together(samples, list(requests.values()))

@@ -6,6 +6,8 @@ from typing import ClassVar
 
 from sre.errors import InputError
 from sre.io.models import Stored, load_model
+from sre.scoring.fusion import Fusion
+from sre.scoring.row_maps import BackendAdaptation
 
 MANIFEST = "system.mdl"
 EARLIER = "earlier"  # The subdirectory of the systems that this one replaced, each under its fingerprint.
@@ -24,6 +26,14 @@ class Branch:
 
 
 @dataclass(frozen=True)
+class Adaptation:
+    kind: ClassVar[str] = "adaptation"
+    format_version: ClassVar[int] = 2
+    branches: tuple[BackendAdaptation | None, ...]
+    fusion: Fusion  # In place of the system's own.
+
+
+@dataclass(frozen=True)
 class Manifest:
     kind: ClassVar[str] = "system"
     format_version: ClassVar[int] = 2
@@ -31,11 +41,13 @@ class Manifest:
     fusion: str
     timing_front_end: str  # Its seconds of speech go to the fusion.
     demo_voices: bool | None = None  # Whether it was trained on them. Version 1 does not say.
+    adaptation: str | None = None
+    adapted_from: str | None = None  # The system whose speakers it shares.
 
     @property
     def fingerprints(self) -> set[str]:
         named = {name for b in self.branches for name in (b.front_end, *b.extractors, b.backend, b.cohort) if name}
-        return named | {self.fusion, self.timing_front_end}
+        return named | {name for name in (self.fusion, self.timing_front_end, self.adaptation) if name}
 
 
 def read_manifest(directory: Path) -> Stored[Manifest]:

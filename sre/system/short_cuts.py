@@ -1,9 +1,8 @@
-"""Calibrates a system's fusion on short cuts of the development recordings."""
+"""Calibrates a system's fusion for short speech and for unfamiliar audio, on cuts of the recordings."""
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +10,20 @@ import numpy as np
 from sre.arrays import Floats, Ints
 from sre.corpora.seeds import generator_of
 from sre.errors import InputError
-from sre.io.datadir import Utterance, read_data_dir
+from sre.io.datadir import Utterance, by_speaker, read_data_dir
 from sre.io.trials import Trials, read_trials
 from sre.io.utterances import UtteranceLoader
+from sre.progress import progress
 from sre.scoring.development import Development
+from sre.scoring.familiarity import Familiarity, fit_usual, with_limits
 from sre.scoring.fusion import Fusion
 from sre.scoring.short_speech import fit_short_speech, with_caution
-from sre.system.system import Analysed, Heard, System
+from sre.system.hearing import Heard
+from sre.system.lineup import Lineup, acoustics_of
+from sre.system.system import Analysed, System
 from sre.training.fusion import persons_of
-from sre.training.selection import spread_over_speakers
-from sre.vad.gate import gate
+from sre.training.subsets import spread_over_speakers
+from sre.vad.acoustics import describe
 from sre.vad.level import RATE
 
 log = logging.getLogger(__name__)
@@ -28,42 +31,56 @@ log = logging.getLogger(__name__)
 MOST_MODELS, MOST_TESTS = 96, 192
 CUTS_EACH = 3
 WHOLE_SHARE = 1 / 3  # Of the recordings, which also serve uncut.
-SHORTEST_SECONDS = 0.25
-LONGEST_SECONDS = 120.0
+SHORT_SECONDS = 0.25, 120.0  # The range of the cuts.
+MOST_TRAINING, FAMILIAR_SECONDS = 600, (1.0, 60.0)
 ENOUGH_SHARE = 0.8  # Of the speech in a recording's longest cut, which is mostly over half of the recording.
-BATCH_CUTS = 32
 LEAST_TRIALS = 100  # Of targets and of nontargets.
 
 
-def calibrate_on_cuts(system: System, enroll_dir: Path, test_dir: Path, prior: float) -> Fusion:
-    """The system's fusion, with the calibration for short speech that the cuts show."""
+def calibrate_on_cuts(system: System, data: Path, prior: float) -> Fusion:
+    """The system's fusion, with the calibration that the cuts show."""
+    enroll_dir, test_dir = data / "dev_enroll", data / "dev_test"
     trials = read_trials(test_dir / "trials")
     if trials.is_target is None:
         raise InputError(f"{test_dir / 'trials'}: calibration needs trials that are labelled in a third column")
     if not system.fusion.uses_seconds:
-        raise InputError("the fusion knows no seconds of speech; train it with --side-info and the lists of seconds")
+        raise InputError("the fusion knows no seconds of speech; give sre-train-fusion --side-info and their lists")
     model_persons, test_persons = persons_of(trials, test_dir)
-    by_model = {utterance.speaker: utterance for utterance in read_data_dir(enroll_dir)[::-1]}
+    first_of = {utterance.speaker: utterance for utterance in read_data_dir(enroll_dir)[::-1]}
     by_test = {utterance.key: utterance for utterance in read_data_dir(test_dir)}
-    models, model_of = _cuts(system, trials.models, model_persons, by_model, MOST_MODELS)
+    models, model_of = _cuts(system, trials.models, model_persons, first_of, MOST_MODELS)
     tests, test_of = _cuts(system, trials.tests, test_persons, by_test, MOST_TESTS)
 
     rows, model_cut, test_cut = _pairs(trials, model_of, test_of)
     is_target = trials.is_target[rows]
+    fusion = replace(system.fusion, short_speech=None)
+    usual = _usual_in(data / "train") if (~is_target).any() else None
+    if usual:
+        limited = with_limits(usual, acoustics_of(models), acoustics_of(tests), model_cut, test_cut, is_target)
+        fusion = replace(fusion, familiarity=limited)
     if min(is_target.sum(), (~is_target).sum()) < LEAST_TRIALS:
         log.warning("Dev has too few trials to calibrate on short cuts; a cautious fall is assumed for short speech")
-        return system.fusion
-    speakers = system.enroll({str(number): [cut] for number, cut in enumerate(models)})
-    evidence = system.evidence(speakers, tests, model_cut, test_cut)
-    fusion = replace(system.fusion, short_speech=None)
+        return replace(fusion, short_speech=fusion.assumed_short_speech())
+    evidence = Lineup(system, system.enroll([("", [cut]) for cut in models])).evidence(tests, model_cut, test_cut)
     evidence = replace(evidence, scores=fusion.llrs(evidence)[:, None])
     persons = np.column_stack([model_persons[trials.model_index[rows]], test_persons[trials.test_index[rows]]])
     cuts = Development(evidence, is_target, persons, np.ones(len(rows)))
     log.info("Calibrating on %d trials between %d and %d cuts", len(rows), len(models), len(tests))
     # A few nearly silent recordings do not mean that the fusion has learnt about short speech.
-    usual = [np.median(_longest_of_each(*side)) for side in ((models, model_of), (tests, test_of))]
-    enough = np.maximum(fusion.least_seconds, ENOUGH_SHARE * np.array(usual))
+    lengths = [np.median(_longest_of_each(*side)) for side in ((models, model_of), (tests, test_of))]
+    enough = np.maximum(fusion.least_seconds, ENOUGH_SHARE * np.array(lengths))
     return replace(fusion, short_speech=with_caution(fit_short_speech(cuts, enough, prior), cuts))
+
+
+def _usual_in(train_dir: Path) -> Familiarity | None:
+    utterances = {utterance.key: utterance for utterance in read_data_dir(train_dir) if not utterance.augment}
+    groups = spread_over_speakers(by_speaker({key: u.speaker for key, u in utterances.items()}), MOST_TRAINING)
+    chosen = [utterances[key] for group in groups.values() for key in group]
+    each = min(MOST_TRAINING // len(chosen), 8)
+    described = np.array(
+        [describe(cut.gated) for u in progress(chosen) for cut in _cuts_of(u, each, FAMILIAR_SECONDS, 0)]
+    )
+    return fit_usual(described, len(chosen)) if len(described) and described.any() else None
 
 
 def _longest_of_each(cuts: Sequence[Analysed], sources: Ints) -> Floats:
@@ -81,29 +98,33 @@ def _cuts(
         by_person.setdefault(str(person), []).append(name)
     chosen = sorted(name for group in spread_over_speakers(by_person, most).values() for name in group)
     position = {name: index for index, name in enumerate(names)}
-    heard = ((position[name], cut) for name in chosen for cut in _cuts_of(utterances[name]))
-    found: list[tuple[int, Analysed]] = []
-    while batch := list(islice(heard, BATCH_CUTS)):
-        sources, cuts = zip(*batch)
-        found += [(source, cut) for source, cut in zip(sources, system.analyse(cuts)) if cut.seconds]
+    sources: list[int] = []
+
+    def heard() -> Iterator[Heard]:
+        for name in progress(chosen):
+            for cut in _cuts_of(utterances[name], CUTS_EACH, SHORT_SECONDS, WHOLE_SHARE):
+                sources.append(position[name])
+                yield cut
+
+    found = [(source, cut) for cut, source in zip(system.analyse_each(heard()), sources) if cut.seconds]
     return [cut for _, cut in found], np.array([source for source, _ in found], int)
 
 
-def _cuts_of(utterance: Utterance) -> Iterator[Heard]:
+def _cuts_of(utterance: Utterance, count: int, seconds: tuple[float, float], whole_share: float) -> Iterator[Heard]:
     """Their lengths are spread evenly in the logarithm, and depend on the recording's id alone."""
     try:
         samples, other = UtteranceLoader(RATE).load(utterance)
     except InputError as error:  # Only --skip-bad-audio lets a recipe come this far.
         log.warning("Passing over %s: %s", utterance.key, error)
         return
-    rng, shortest = generator_of(0, utterance.key), SHORTEST_SECONDS * RATE
-    longest = min(len(samples), LONGEST_SECONDS * RATE)
-    shares = (np.arange(CUTS_EACH) + rng.random(CUTS_EACH)) / CUTS_EACH
+    rng, shortest = generator_of(0, utterance.key), seconds[0] * RATE
+    longest = min(len(samples), seconds[1] * RATE)
+    shares = (np.arange(count) + rng.random(count)) / count
     lengths: Floats = np.minimum(shortest * (longest / shortest) ** shares, len(samples))
-    for length in [*lengths.astype(int), *[len(samples)] * (rng.random() < WHOLE_SHARE)]:
+    for length in [*lengths.astype(int), *[len(samples)] * (rng.random() < whole_share)]:
         start = rng.integers(len(samples) - length + 1)
-        sides = samples[start : start + length], None if other is None else other[start : start + length]
-        yield Heard(*sides, gate(*sides), utterance.channel, utterance.gender)
+        cut = np.s_[start : start + length]
+        yield Heard.of(samples[cut], None if other is None else other[cut], utterance.channel, utterance.gender)
 
 
 def _pairs(trials: Trials, model_of: Ints, test_of: Ints) -> tuple[Ints, Ints, Ints]:

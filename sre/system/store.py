@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from sre.arrays import Floats
-from sre.errors import InputError, first_few
+from sre.errors import InputError, first_few, parameter
 from sre.io.fingerprints import fingerprint_of
 from sre.io.models import Header, Stored, load_model, read_header, save_model
 from sre.scoring.cohort import Moments
@@ -30,7 +30,7 @@ class Speaker:
     rows: tuple[Floats, ...]  # The model in each branch.
     moments: tuple[Moments | None, ...]  # Its scores against each branch's cohort.
     is_demo_voice: bool = True  # Version 1 does not say, and then only the test can show other audio.
-    has_backing: bool = False
+    acoustics: Floats | None = None
 
 
 class SpeakerStore:
@@ -47,8 +47,9 @@ class SpeakerStore:
                 path = self._find(speaker.name)
                 if path and not replace:
                     raise InputError(
-                        f"{self.directory}: '{self._load(path).name}' is enrolled already; use --replace to start "
-                        "anew, or for another person a name that differs by more than case and spacing"
+                        f"{self.directory}: '{self._load(path).name}' is enrolled already; use "
+                        f"{parameter('replace', True)} to start anew, "
+                        "or for another person a name that differs by more than case and spacing"
                     )
                 save_model(path or self._path(name_key(speaker.name)), speaker, self.system_fingerprint)
 

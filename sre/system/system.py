@@ -1,40 +1,34 @@
-"""A loaded system: the recipe's own models, applied to recordings."""
+"""The engine: a system's models, applied to batches of recordings. It serves the recogniser and every program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from sre.arrays import Floats, Ints
-from sre.conditions import Sides, on_route
+from sre.arrays import Floats
+from sre.conditions import Traits, common_channel
 from sre.errors import InputError
 from sre.io.models import load_model
-from sre.models.gmm.soft import SoftGmm
 from sre.scoring.cohort import Cohort, Moments
-from sre.scoring.development import Evidence
 from sre.scoring.fusion import Fusion
+from sre.scoring.row_maps import AdaptedBackend
 from sre.scoring.scorer import Scorer
-from sre.system.demo_voices import MOST_MISFIT, demo_misfit
+from sre.system.demo_voices import fits_demo_voices
 from sre.system.front_end import FrontEnd, extract_features
+from sre.system.hearing import Heard
 from sre.system.kinds import BACKENDS, EXTRACTORS
-from sre.system.manifest import MANIFEST, Branch, Manifest, model_path, read_manifest
+from sre.system.manifest import MANIFEST, Adaptation, Manifest, model_path, read_manifest
 from sre.system.store import Speaker
-from sre.vad.gate import Gated
+from sre.vad.acoustics import BACKED, describe, pooled
 
+Item = TypeVar("Item")
 
-@dataclass(frozen=True)
-class Heard:
-    """A speaker's side of a recording at 8 kHz, and what is known of it."""
-
-    samples: Floats
-    other: Floats | None
-    gated: Gated
-    channel: str
-    gender: str
+BATCH_RECORDINGS, BATCH_SECONDS = 64, 1000.0
 
 
 @dataclass(frozen=True)
@@ -44,17 +38,24 @@ class Analysed:
     inputs: tuple[Floats, ...]
     seconds: float
     is_demo_voice: bool
-    has_backing: bool
+    acoustics: Floats
     channel: str
     gender: str
+
+    @property
+    def has_backing(self) -> bool:
+        return bool(self.acoustics[BACKED])
 
 
 class System:
     def __init__(self, manifest: Manifest, paths: Mapping[str, Path], fingerprint: str = "") -> None:
         """`paths` has the file of each model that the manifest names."""
-        self.manifest, self.fingerprint = manifest, fingerprint
+        self.manifest, self.paths = manifest, paths
+        self.fingerprint = manifest.adapted_from or fingerprint  # Enrolled speakers bear it.
         names = sorted(manifest.fingerprints)
-        self._models = dict(zip(names, ThreadPoolExecutor().map(_load, [paths[name] for name in names], names)))
+        with ThreadPoolExecutor() as pool:
+            self.models = dict(zip(names, pool.map(_load, [paths[name] for name in names], names)))
+        self.adaptation: Adaptation | None = self.models.get(manifest.adaptation or "")
 
     @classmethod
     def open(cls, directory: Path) -> Self:
@@ -62,23 +63,37 @@ class System:
         paths = {name: model_path(directory, name) for name in stored.model.fingerprints}
         return cls(stored.model, paths, stored.fingerprint)
 
+    def adapted(self, adaptation: Adaptation | None) -> Self:
+        """With this in place of any adaptation that it has."""
+        system = copy(self)
+        system.adaptation = adaptation
+        for name in "fusion", "_adapted_cohorts":
+            vars(system).pop(name, None)
+        return system
+
     @cached_property
     def fusion(self) -> Fusion:
-        fusion: Fusion = self._models[self.manifest.fusion]
+        fusion: Fusion = self.adaptation.fusion if self.adaptation else self.models[self.manifest.fusion]
         return fusion if fusion.short_speech else replace(fusion, short_speech=fusion.assumed_short_speech())
+
+    @property
+    def speaker_bytes(self) -> int:
+        return 4 * sum(self.models[branch.backend].row_dim for branch in self.manifest.branches)
 
     @cached_property
     def knows_only_demo_voices(self) -> bool:
         if self.manifest.demo_voices is not None:
             return self.manifest.demo_voices
-        firsts = {b.extractors[0]: self._models[b.front_end] for b in self.manifest.branches if b.extractors}
-        soft = [name for name in firsts if isinstance(self._models[name], SoftGmm)]
-        return bool(soft) and demo_misfit([firsts[n] for n in soft], [self._models[n] for n in soft]) < MOST_MISFIT
+        firsts = {b.extractors[0]: self.models[b.front_end] for b in self.manifest.branches if b.extractors}
+        return fits_demo_voices([(front_end, self.models[name]) for name, front_end in firsts.items()])
+
+    def is_foreign(self, voice: Speaker | Analysed) -> bool:
+        return not voice.is_demo_voice and self.knows_only_demo_voices
 
     def analyse(self, recordings: Sequence[Heard]) -> list[Analysed]:
         timing, branches = self.manifest.timing_front_end, self.manifest.branches
         names = sorted({timing, *(branch.front_end for branch in branches)})
-        front_ends = [self._models[name] for name in names]
+        front_ends = [self.models[name] for name in names]
         features = [extract_features(front_ends, r.samples, r.other, r.channel, r.gated) for r in recordings]
         results: dict[str, Any] = dict(zip(names, zip(*features)))
         inputs = []
@@ -86,87 +101,85 @@ class System:
             latest = results[branch.front_end]
             for name in branch.extractors:
                 if name not in results:
-                    results[name] = self._models[name].extract(latest)
+                    results[name] = self.models[name].extract(latest)
                 latest = results[name]
             inputs.append(latest)
         # A front end without a detector would take any sound for speech.
         seconds = [
-            len(frames) * self._models[timing].frame_seconds * bool(r.gated.passed.any())
+            len(frames) * self.models[timing].frame_seconds * bool(r.gated.passed.any())
             for r, frames in zip(recordings, results[timing])
         ]
         return [
-            Analysed(own, round(length, 4), r.gated.is_demo_voice, r.gated.has_backing, r.channel, r.gender)
+            Analysed(own, round(length, 4), r.gated.is_demo_voice, describe(r.gated), r.channel, r.gender)
             for own, length, r in zip(zip(*inputs), seconds, recordings)
         ]
 
-    def enroll(self, speakers: Mapping[str, Sequence[Analysed]]) -> list[Speaker]:
-        """A speaker's channel and gender are those of the first recording."""
-        groups = list(speakers.values())
-        sides = _sides([group[0] for group in groups])
+    def analyse_each(self, recordings: Iterable[Heard]) -> Iterator[Analysed]:
+        for batch in in_batches(recordings, lambda heard: heard.seconds):
+            yield from self.analyse(batch)
+
+    def enroll(self, speakers: Sequence[tuple[str, Sequence[Analysed]]], lasting: bool = False) -> list[Speaker]:
+        """From each one's name and recordings. They are the same under any adaptation.
+
+        Those that are `lasting` hold their scores against the cohorts, which every use would otherwise compute.
+        """
+        groups = [group for _, group in speakers]
+        channels = [common_channel([recording.channel for recording in group]) for group in groups]
+        traits = Traits.named(channels, [group[0].gender for group in groups])
         rows, moments = [], []
         for number, branch in enumerate(self.manifest.branches):
             inputs = [[recording.inputs[number] for recording in group] for group in groups]
-            rows.append(self._models[branch.backend].enroll(inputs).astype(np.float32))
-            moments.append(self._scorer(branch, rows[-1], sides).moments)
+            rows.append(self.models[branch.backend].enroll(inputs).astype(np.float32))
+            cohort = self.models[branch.cohort] if branch.cohort and lasting else None
+            moments.append(cohort and cohort.model_moments(rows[-1], traits))
         return [
             Speaker(
                 name,
-                group[0].channel,
+                channels[index],
                 group[0].gender,
                 sum(recording.seconds for recording in group),
                 tuple(each[index] for each in rows),
                 tuple(each and Moments(each.mean[[index]], each.deviation[[index]]) for each in moments),
-                all(recording.is_demo_voice for recording in group),
-                any(recording.has_backing for recording in group),
+                all(recording.is_demo_voice for recording in group if recording.seconds),
+                pooled([recording.acoustics for recording in group]),
             )
-            for index, (name, group) in enumerate(speakers.items())
+            for index, (name, group) in enumerate(speakers)
         ]
 
-    def score(self, speakers: Sequence[Speaker], test: Analysed) -> Floats:
-        """Each speaker's log-likelihood ratio."""
-        everyone = np.arange(len(speakers))
-        return self.fusion.llrs(self.evidence(speakers, [test], everyone, np.zeros_like(everyone)))
+    def backend(self, number: int) -> Any:
+        """That of a branch, as it is adapted."""
+        backend = self.models[self.manifest.branches[number].backend]
+        adaptation = self.adaptation and self.adaptation.branches[number]
+        return AdaptedBackend(backend, adaptation) if adaptation else backend
 
-    def lowest_without_a_stretch(self, speaker: Speaker, test: Heard) -> float:
-        """The lowest ratio with a quarter of the test left out. The quarters overlap, so one holds any eighth whole."""
-        rest = self.analyse([replace(test, gated=test.gated.leaving_out(n / 8, (n + 2) / 8)) for n in range(7)])
-        each = np.arange(len(rest))
-        return float(self.fusion.llrs(self.evidence([speaker], rest, np.zeros_like(each), each)).min())
+    def scorer(self, number: int, rows: Floats, traits: Traits, moments: Moments | None) -> Scorer:
+        """For a branch, from what enrolment gave."""
+        backend = self.backend(number)
+        if number in self._adapted_cohorts:
+            return Scorer(backend, backend.adapt_models(rows), traits, self._adapted_cohorts[number])
+        return Scorer(backend, rows, traits, self.models.get(self.manifest.branches[number].cohort or ""), moments)
 
-    def evidence(
-        self, speakers: Sequence[Speaker], tests: Sequence[Analysed], speaker_index: Ints, test_index: Ints
-    ) -> Evidence:
-        """What the fusion reads, for each pair of indices."""
-        speaker_sides, test_sides = _sides(speakers), _sides(tests)
-        trial_sides = speaker_sides.take(speaker_index), test_sides.take(test_index)
-        scores = np.full((len(speaker_index), len(self.fusion.systems)), np.nan)
-        for number, branch in enumerate(self.manifest.branches):
-            column = scores[:, self.fusion.systems.index(branch.subsystem)]
-            chosen = np.flatnonzero(np.isnan(column) & on_route(branch.route, *trial_sides))
-            if len(chosen):
-                rows = np.array([speaker.rows[number] for speaker in speakers])
-                scorer = self._scorer(branch, rows, speaker_sides, Moments.join([s.moments[number] for s in speakers]))
-                inputs = [test.inputs[number] for test in tests]
-                column[chosen] = scorer.score(inputs, test_sides, speaker_index[chosen], test_index[chosen])
-        seconds = np.column_stack([_seconds(speakers)[speaker_index], _seconds(tests)[test_index]])
-        scores[~seconds.all(axis=1)] = 0
-        return Evidence(scores, *trial_sides, seconds)
-
-    def _scorer(self, branch: Branch, rows: Floats, sides: Sides, moments: Moments | None = None) -> Scorer:
-        cohort = self._models[branch.cohort] if branch.cohort else None
-        return Scorer(self._models[branch.backend], rows, sides, cohort, moments)
+    @cached_property
+    def _adapted_cohorts(self) -> dict[int, Cohort]:
+        pairs = zip(self.manifest.branches, self.adaptation.branches if self.adaptation else ())
+        return {n: each.extended(self.models[b.cohort]) for n, (b, each) in enumerate(pairs) if each and b.cohort}
 
 
-def _sides(items: Sequence[Speaker | Analysed]) -> Sides:
-    return Sides.named([item.channel for item in items], [item.gender for item in items])
-
-
-def _seconds(items: Sequence[Speaker | Analysed]) -> Floats:
-    return np.array([item.seconds for item in items])
+def in_batches(items: Iterable[Item], seconds_of: Callable[[Item], float]) -> Iterator[list[Item]]:
+    """Enough at a time for matrix products to pay."""
+    batch, seconds = [], 0.0
+    for item in items:
+        batch.append(item)
+        seconds += seconds_of(item)
+        if len(batch) == BATCH_RECORDINGS or seconds >= BATCH_SECONDS:
+            yield batch
+            batch, seconds = [], 0.0
+    if batch:
+        yield batch
 
 
 def _load(path: Path, fingerprint: str) -> Any:
-    stored = load_model(path, FrontEnd, Cohort, Fusion, *EXTRACTORS, *BACKENDS)
+    stored = load_model(path, FrontEnd, Cohort, Fusion, Adaptation, *EXTRACTORS, *BACKENDS)
     if stored.fingerprint != fingerprint:
         raise InputError(f"{stored.path} is not the model that {MANIFEST} names; copy the whole system again")
     return stored.model

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.conditions import Sides
+from sre.conditions import Traits
 from sre.io.models import Stored
 from sre.io.table_sources import Table
 from sre.io.trials import Trials
@@ -44,8 +44,8 @@ def score_tables(
     enrolled: Table,
     test_table: Table,
     trials: Trials,
-    model_sides: Sides,
-    test_sides: Sides,
+    model_sides: Traits,
+    test_sides: Traits,
 ) -> Floats:
     are_models = is_marked_as_models(backend, enrolled)
     are_inputs = is_marked_as_inputs(backend, test_table)

@@ -15,8 +15,8 @@ from sre.models.backends.svm import MAX_BACKGROUND, Svm, prepare_svm
 from sre.models.gmm.diagonal import DiagGmm
 from sre.models.transforms.chain import LengthNorm, Transform, unit_length
 from sre.training.arguments import require_at_most, require_fraction, require_positive
-from sre.training.selection import spread_over_speakers
 from sre.training.speaker_lists import SpeakersLike
+from sre.training.subsets import spread_over_speakers
 from sre.training.trained import ModelLike, Trained, as_stored
 from sre.training.training_set import MaxRecordingsOption, ShrinkageOption, TrainingSet, TransformOption
 

@@ -18,8 +18,8 @@ from sre.scoring.cohort import Cohort, Members, Method
 from sre.system.kinds import BACKENDS
 from sre.system.table_batches import grouped_inputs
 from sre.training.arguments import is_path, name_of, require_positive
-from sre.training.selection import spread_over_speakers
 from sre.training.speaker_lists import SpeakersLike, as_speakers
+from sre.training.subsets import spread_over_speakers
 from sre.training.trained import ModelLike, Trained, as_stored
 
 LEAST_MEMBERS = 3

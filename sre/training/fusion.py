@@ -12,18 +12,21 @@ from sre.declarations import takes_options
 from sre.errors import InputError, parameter
 from sre.evaluation.persons import number_persons
 from sre.evaluation.reversal import warn_if_reversed
+from sre.io.datadir import by_speaker
 from sre.io.lists import read_map
 from sre.io.sides import trial_sides
 from sre.io.streams import Name
-from sre.io.table_sources import as_floats
+from sre.io.table_sources import DiskTable, as_floats
 from sre.io.tables import require_keys
 from sre.io.trials import Trials, join, read_scores
 from sre.scoring.development import Development, Evidence
+from sre.scoring.familiarity import temper
 from sre.scoring.fusion import Fusion
 from sre.scoring.fusion_training import FusionOptions, fit_fusion
 from sre.training.arguments import as_path, blaming, is_path, name_of
 from sre.training.given_trials import TrialsLike, as_trials
 from sre.training.trained import ModelLike, Trained, as_stored
+from sre.vad import acoustics
 
 NamedScores = Annotated[str, "[<system>=]<scores>"]
 MoreNamedScores = Annotated[str, "[[<system>=]<scores>...]"]
@@ -61,12 +64,13 @@ class TrialSources:
         if (self.enroll_seconds is None) != (self.test_seconds is None):
             raise InputError(f"give both {parameter('enroll_seconds')} and {parameter('test_seconds')}, or neither")
 
+    def enrolments(self, trials: Trials) -> list[list[str]]:
+        """The recordings of each model."""
+        recordings = by_speaker(read_map(self.enroll_dir / "utt2spk")) if self.enroll_dir else {}
+        return [sorted(recordings.get(name, [name])) for name in trials.models]
+
     def evidence(self, trials: Trials, score_files: Iterable[ScoreSource]) -> Evidence:
-        recordings: dict[str, list[str]] = {}
-        if self.enroll_dir and self.enroll_seconds:
-            for key, speaker in sorted(read_map(self.enroll_dir / "utt2spk").items()):
-                recordings.setdefault(speaker, []).append(key)
-        model_seconds = _seconds(self.enroll_seconds, [recordings.get(name, [name]) for name in trials.models])
+        model_seconds = _seconds(self.enroll_seconds, self.enrolments(trials))
         test_seconds = _seconds(self.test_seconds, [[name] for name in trials.tests])
         models, tests, is_cross = trial_sides(trials, self.enroll_dir, self.test_dir)
         return Evidence(
@@ -117,7 +121,15 @@ def train_fusion(
 
 
 @takes_options
-def apply_fusion(fusion: ModelLike, trials: TrialsLike, scores: Mapping[str, Any], *, sources: TrialSources) -> Floats:
+def apply_fusion(
+    fusion: ModelLike,
+    trials: TrialsLike,
+    scores: Mapping[str, Any],
+    *,
+    sources: TrialSources,
+    enroll_acoustics: Annotated[str, "Table of the enrolment recordings' acoustics, from sre-extract-feats"] = "",
+    test_acoustics: Annotated[str, "The same for the tests. With both, unfamiliar audio has weaker ratios"] = "",
+) -> Floats:
     """Each trial's calibrated natural-log likelihood ratio."""
     stored, listed = as_stored(fusion, "fusion", Fusion), as_trials(trials)
     model, name, systems = stored.model, stored.path, _score_sources(scores, listed)
@@ -131,6 +143,12 @@ def apply_fusion(fusion: ModelLike, trials: TrialsLike, scores: Mapping[str, Any
         raise InputError(f"{name} depends on speech durations; give {both}")
     evidence = sources.evidence(listed, map(systems.__getitem__, model.systems))
     llrs = model.llrs(evidence)
+    if bool(enroll_acoustics) != bool(test_acoustics):
+        raise InputError(f"give both {parameter('enroll_acoustics')} and {parameter('test_acoustics')}, or neither")
+    if test_acoustics:
+        models = _acoustics(enroll_acoustics, sources.enrolments(listed))
+        tests = _acoustics(test_acoustics, [[test] for test in listed.tests])
+        llrs = temper(llrs, model.familiarity, models, tests, listed.model_index, listed.test_index).llrs
     if listed.is_target is not None:
         for system, column in zip(model.systems, evidence.scores.T):
             warn_if_reversed(systems[system], column, listed.is_target, f"That is right only if {name} learnt them so.")
@@ -193,6 +211,13 @@ def _seconds(path: Path | None, groups: Sequence[Sequence[str]]) -> Floats:
     listed = read_map(path)
     require_keys(str(path), listed, {key for group in groups for key in group})
     return np.array([sum(_duration(path, listed, key) for key in group) for group in groups])
+
+
+def _acoustics(rspecifier: str, groups: Sequence[Sequence[str]]) -> Floats:
+    rows = dict(DiskTable(rspecifier).records({key for group in groups for key in group}))
+    if any(row.shape != (acoustics.DIM,) for row in rows.values()):
+        raise InputError(f"{rspecifier} does not hold acoustics; make it with sre-extract-feats")
+    return np.array([acoustics.pooled([rows[key] for key in group]) for group in groups]).reshape(-1, acoustics.DIM)
 
 
 def _duration(path: Path, listed: Mapping[str, str], key: str) -> float:

@@ -13,7 +13,7 @@ from sre.io.datadir import by_speaker
 from sre.io.lists import file_of, read_groups, read_lines, read_map
 from sre.io.table_sources import Table, is_sequence
 from sre.training.arguments import is_given, is_path, name_of
-from sre.training.selection import Groups
+from sre.training.subsets import Groups
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from sre.models.transforms.chain import Transform
 from sre.models.transforms.scatter import Scatter
 from sre.system.table_batches import grouped_inputs
 from sre.training.arguments import blaming
-from sre.training.selection import Groups
 from sre.training.speaker_lists import SpeakersLike, as_speakers
+from sre.training.subsets import Groups
 from sre.training.trained import ModelLike, Trained, as_stored
 
 log = logging.getLogger(__name__)

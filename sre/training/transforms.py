@@ -20,8 +20,8 @@ from sre.models.transforms.nap import fit_nap
 from sre.models.transforms.scatter import fit_lda, fit_wccn
 from sre.progress import progress
 from sre.training.arguments import blaming, require_fraction, require_positive
-from sre.training.selection import best_recorded, spread_over_speakers
 from sre.training.speaker_lists import SpeakersLike, as_speakers
+from sre.training.subsets import best_recorded, spread_over_speakers
 from sre.training.trained import ModelLike, Trained, as_stored
 from sre.training.training_set import MaxRecordingsOption, ShrinkageOption, TrainingSet, TransformOption
 

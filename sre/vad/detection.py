@@ -9,7 +9,7 @@ import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
 from sre.conditions import ROOM
-from sre.errors import InputError
+from sre.errors import InputError, parameter
 from sre.vad.amr1 import amr1_flags
 from sre.vad.amr2 import amr2_flags
 from sre.vad.crosstalk import headset_speech, interviewer_turns
@@ -40,9 +40,9 @@ class VadOptions:
     ] = "louder"
 
     def __post_init__(self) -> None:
-        for name, value in (("vad-energy-share", self.vad_energy_share), ("vad-noise-weight", self.vad_noise_weight)):
+        for name, value in (("vad_energy_share", self.vad_energy_share), ("vad_noise_weight", self.vad_noise_weight)):
             if not 0 <= value <= 1:
-                raise InputError(f"--{name}={value} is out of range; give a value from 0 to 1")
+                raise InputError(f"{parameter(name, value)} is out of range; give a value from 0 to 1")
 
     @property
     def needs_gmms(self) -> bool:

@@ -33,6 +33,7 @@ class Gated:
     whole_other: Floats | None
     is_demo_voice: bool = False  # Whether the speech is that of sre.corpora.voices.
     has_backing: bool = False  # Whether music or the like goes on beneath the speech that passed.
+    mean_cues: Floats | None = None  # Of that speech.
 
     @cached_property
     def other(self) -> Floats | None:
@@ -77,10 +78,11 @@ def gate(samples: Floats, other: Floats | None = None, keeps_odd: bool = False) 
     if not keeps_odd:
         speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~odd_steps(cues, speech))
 
-    kept = _cut(samples, passed)
+    kept = normalise_level(_cut(samples, passed), FAINTEST_POWER)
     is_demo_voice = _mean_exceeds(odds[DEMO_VOICE] > 0, speech, DEMO_SHARE)
     has_backing = _mean_exceeds((1 + np.tanh(odds[BACKING] / 2)) / 2, speech, BACKING_CHANCE)
-    return Gated(normalise_level(kept, FAINTEST_POWER), passed, len(samples), other, is_demo_voice, has_backing)
+    mean_cues = cues @ speech.astype(np.float32) / max(speech.sum(), 1)
+    return Gated(kept, passed, len(samples), other, is_demo_voice, has_backing, mean_cues)
 
 
 def ungated(samples: Floats, other: Floats | None = None) -> Gated:

@@ -15,7 +15,7 @@ from sre.declarations import flatten
 PROGRAMS = [module.name for module in pkgutil.iter_modules(sre.bin.__path__)]
 
 ONLY_PRINT = {
-    *("digest_code", "evaluate", "evaluate_identification", "identify", "verify"),
+    *("compare", "compare_scores", "digest_code", "evaluate", "evaluate_identification", "identify", "verify"),
     *("filter_scp", "invert_spk2utt", "invert_utt2spk", "validate_data_dir"),
 }
 # These write in a directory, under names of their own, and see to its safety themselves.

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from sre.corpora import effects
 from sre.corpora.augment import EFFECTS, Spec, augment
-from sre.corpora.channels import SIMULATED, Channel, transmit
+from sre.corpora.channels import SIMULATED, SimulatedChannel, transmit
 from sre.corpora.simulation import simulate
 from sre.corpora.voices import draw_voice, speak
 from sre.errors import InputError
@@ -39,7 +39,7 @@ def test_a_room_decays_at_its_reverberation_time():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_noise_comes_at_the_wanted_ratio(seed):
-    noise = transmit(SPEECH, Channel(snr_db=(15, 15)), rng(seed)) - SPEECH
+    noise = transmit(SPEECH, SimulatedChannel(snr_db=(15, 15)), rng(seed)) - SPEECH
     assert 20 * np.log10(effects.active_level(SPEECH) / noise.std()) == pytest.approx(15, abs=0.2)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sre.corpora.protocol import ProtocolOptions, build_corpus
-from sre.corpora.recordings import Recording
+from sre.corpora.recordings import CorpusRecording
 from sre.corpora.trial_lists import condition_of
 from sre.errors import InputError
 from sre.io.datadir import Utterance
@@ -21,7 +21,7 @@ def recordings(speakers, sessions, files=1, seconds=20.0, channels=("",), gender
                 key = f"s{speaker}-{session}-{file}"
                 channel, gender = channels[session % len(channels)], genders[speaker % len(genders)]
                 utterance = Utterance(key, f"s{speaker}", key, f"s{speaker}/{session}", channel=channel, gender=gender)
-                made.append(Recording(utterance, str(session), seconds, **marks))
+                made.append(CorpusRecording(utterance, str(session), seconds, **marks))
     return made
 
 
@@ -83,7 +83,9 @@ def test_another_speaker_moves_few_and_another_file_none():
     after = build_corpus(recordings(61, 3, genders="mf"), ProtocolOptions())
     assert len(sets_of(before).items() - sets_of(after).items()) <= 3
     person = next(iter(before.evaluations["eval"].persons.values()))
-    extra = Recording(Utterance(f"{person}-new", person, "new", "new", gender="mf"[int(person[1:]) % 2]), "new", 20)
+    extra = CorpusRecording(
+        Utterance(f"{person}-new", person, "new", "new", gender="mf"[int(person[1:]) % 2]), "new", 20
+    )
     after = build_corpus([*recordings(60, 3, genders="mf"), extra], ProtocolOptions())
     assert after.training == before.training and sets_of(after) == sets_of(before)
     changed = set(pairs(before.evaluations["eval"].lists["trials"])) ^ set(

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from sre.features.cepstra import CepstralOptions, Request, compute_cepstra, compute_together
+from sre.features.cepstra import CepstralOptions, CepstraRequest, compute_cepstra, compute_together
 from sre.features.filter_bank import FilterOptions, filter_bank
 from sre.features.framing import FrameOptions, frame_blocks
 
@@ -166,13 +166,13 @@ def test_degenerate_signals_give_finite_features(analysis, snip_edges):
 def test_cepstra_computed_together_equal_those_computed_alone(speech):
     samples, plain = speech(seconds=5), CepstralOptions(HTK_FRAMES)
     requests = [
-        Request("mfcc", replace(plain, filter_root=0.2), np.arange(HTK_FRAMES.count(len(samples))) % 3 > 0),
-        Request("plp", plain),
-        Request("mfcc", plain),
-        Request("lpcc", plain),
-        Request("mfcc", replace(plain, filters=FilterOptions(30, use_power=False))),
-        Request("mfcc", replace(plain, raw_energy=False)),
-        Request("lpcc", CepstralOptions(FrameOptions(8000, 30, 20), lpc_order=18)),
+        CepstraRequest("mfcc", replace(plain, filter_root=0.2), np.arange(HTK_FRAMES.count(len(samples))) % 3 > 0),
+        CepstraRequest("plp", plain),
+        CepstraRequest("mfcc", plain),
+        CepstraRequest("lpcc", plain),
+        CepstraRequest("mfcc", replace(plain, filters=FilterOptions(30, use_power=False))),
+        CepstraRequest("mfcc", replace(plain, raw_energy=False)),
+        CepstraRequest("lpcc", CepstralOptions(FrameOptions(8000, 30, 20), lpc_order=18)),
     ]
     for request, found in zip(requests, compute_together(samples, requests), strict=True):
         assert_array_equal(found, compute_cepstra(samples, *request))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import sre
-from sre.conditions import Sides
+from sre.conditions import Traits
 from sre.io.fingerprints import table_fingerprint
 from sre.io.models import load_model
 from sre.io.tables import read_table
@@ -31,7 +31,7 @@ def test_a_stored_system_and_speaker_give_the_recorded_score(samples):
 
 @every_release
 def test_a_stored_perceptron_and_table_open(samples):
-    sides = Sides.named(["tel"] * 2, ["f"] * 2)
+    sides = Traits.named(["tel"] * 2, ["f"] * 2)
     low, high = load_model(samples / "mlp.mdl", Fusion).model.fuse(np.array([[-0.2, -2], [0.2, 2]]), sides, sides)
     assert low < high
     assert [(key, list(row)) for key, row in read_table(f"ark:{samples}/table.ark")] == [("key", [0, 0.5, 1.5])]

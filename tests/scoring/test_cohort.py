@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sre.conditions import Sides, common_channel, on_route
+from sre.conditions import Traits, common_channel, on_route
 from sre.models.backends.cosine import Cosine
 from sre.models.transforms.chain import Transform, unit_length
 from sre.scoring.cohort import LEAST_MATCHED, Cohort, Members, matched
@@ -12,7 +12,7 @@ KINDS = [(channel, gender) for channel in ("tel", "mic") for gender in "mf"]
 
 
 def side(copies, kinds=KINDS):
-    return Members(unit_length(RANDOM.normal(0.2, size=(copies * len(kinds), 9))), Sides.named(*zip(*kinds * copies)))
+    return Members(unit_length(RANDOM.normal(0.2, size=(copies * len(kinds), 9))), Traits.named(*zip(*kinds * copies)))
 
 
 COHORT_MODELS, IMPOSTORS, MODELS, TESTS = side(32), side(33), side(1, [*KINDS, ("", "")]), side(1, [*KINDS, ("", "f")])
@@ -72,13 +72,13 @@ def test_no_speech_scores_zero_after_normalisation():
 
 
 def test_too_small_a_match_gives_way_to_a_wider_one():
-    members = Sides.named(["tel"] * 40 + ["mic"] * (LEAST_MATCHED - 1), ["m"] * (39 + LEAST_MATCHED))
+    members = Traits.named(["tel"] * 40 + ["mic"] * (LEAST_MATCHED - 1), ["m"] * (39 + LEAST_MATCHED))
     assert [matched(members, 2, group).sum() for group in (1, 2)] == [40, len(members)]
 
 
 def test_routes():
-    models = Sides.named(["landline", "landline", "mic", "", "tel"], ["m", "f", "f", "", "f"])
-    tests = Sides.named(["landline", "cellular", "interview", "", "mic"], [""] * 5)
+    models = Traits.named(["landline", "landline", "mic", "", "tel"], ["m", "f", "f", "", "f"])
+    tests = Traits.named(["landline", "cellular", "interview", "", "mic"], [""] * 5)
     expected = {"single": [0, 3], "cross": [1, 2, 4], "telephone": [0, 1], "microphone": [2], "female+telephone": [1]}
     assert {route: list(np.flatnonzero(on_route(route, models, tests))) for route in expected} == expected
     assert [common_channel(c) for c in (["mic"], ["landline", "cellular"], ["tel", "mic"])] == ["mic", "tel", ""]

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import check_grad
 from sklearn.linear_model import LogisticRegression
 
-from sre.conditions import CHANNELS, Sides, on_route
+from sre.conditions import CHANNELS, Traits, on_route
 from sre.errors import InputError
 from sre.evaluation import NAMED_POINTS, Detection
 from sre.scoring.development import Development, Evidence
@@ -21,7 +21,7 @@ LANDLINE, CELLULAR, MIC = (CHANNELS.index(name) for name in ("landline", "cellul
 
 
 def sides(channels):
-    return Sides(np.asarray(channels, np.int8), np.zeros(len(channels), np.int8))
+    return Traits(np.asarray(channels, np.int8), np.zeros(len(channels), np.int8))
 
 
 def trials(seed=0, speakers=200, count=12000, separations=(2.0, 1.5)):

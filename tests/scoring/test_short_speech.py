@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import RegularGridInterpolator
 
-from sre.conditions import Sides
+from sre.conditions import Traits
 from sre.evaluation import SRE08
 from sre.scoring.development import Development, Evidence
 from sre.scoring.short_speech import KNEE_SECONDS, KNOTS, fit_short_speech, with_caution
@@ -20,7 +20,7 @@ def simulate(seed, count=60000):
     separation, is_target = 3.5 * np.sqrt(share.prod(axis=1)), rng.random(count) < 0.2
     standard = rng.normal(size=count) + separation * is_target
     scores = 3.5 * standard - 3.5**2 / 2 + 9 * (1 - share).prod(axis=1)
-    unknown = Sides.named([""] * count, [""] * count)
+    unknown = Traits.named([""] * count, [""] * count)
     persons = rng.integers(24, size=(count, 2))
     cuts = Development(Evidence(scores[:, None], unknown, unknown, seconds), is_target, persons, np.ones(count))
     return cuts, separation * standard - separation**2 / 2

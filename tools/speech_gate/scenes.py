@@ -39,7 +39,7 @@ def make_scene(material: Material, rng: Generator) -> tuple[Floats, np.ndarray]:
     length, is_demo = steps * STEP, rng.random() < 0.14
     dry, voice, background, intruder, tonal = np.zeros((5, length), np.float32)
     channel = _channel(rng) if not is_demo or rng.random() < 0.1 else rng.choice(list(channels.SIMULATED.values()))
-    quiet_channel = channels.Channel(channel.room, channel.microphone)
+    quiet_channel = channels.SimulatedChannel(channel.room, channel.microphone)
 
     def add_sound(start: int, end: int, decibels: float, kinds: dict[str, float]) -> None:
         kind = str(rng.choice(list(kinds), p=list(kinds.values())))
@@ -73,7 +73,7 @@ def make_scene(material: Material, rng: Generator) -> tuple[Floats, np.ndarray]:
     mixed *= min(1600 * amplitude(rng.uniform(-25, 6)), 32000 * rng.choice([1, 1, 3]) / (np.abs(mixed).max() + 1e-9))
     mixed = mixed.clip(-32000, 32000)
     if channel.codecs or rng.random() < 0.15:
-        mixed = channels.transmit(mixed, channels.Channel(codecs=channel.codecs or ("g711", "gsm")), rng)
+        mixed = channels.transmit(mixed, channels.SimulatedChannel(codecs=channel.codecs or ("g711", "gsm")), rng)
     mixed = np.rint(mixed) if rng.random() < 0.8 else mixed
     labels = _labels(*(frame_powers(part, STEP) for part in (dry, voice, background, intruder, tonal)))
     labels[DEMO_VOICE] = np.where(labels[SPEECH] == 1, is_demo, UNSURE)
@@ -100,11 +100,11 @@ def _labels(dry: Floats, voice: Floats, background: Floats, intruder: Floats, to
     return labels
 
 
-def _channel(rng: Generator) -> channels.Channel:
+def _channel(rng: Generator) -> channels.SimulatedChannel:
     drawn = rng.choice(list(channels.SIMULATED.values()))
     return rng.choice([
-        drawn, drawn, channels.Channel(), channels.Channel(snr_db=(0, 30)),
-        channels.Channel(FAR_ROOM, drawn.microphone, (3, 30)),
+        drawn, drawn, channels.SimulatedChannel(), channels.SimulatedChannel(snr_db=(0, 30)),
+        channels.SimulatedChannel(FAR_ROOM, drawn.microphone, (3, 30)),
     ])  # fmt: skip
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 from sre.conditions import ROOM, TELEPHONE
-from sre.corpora.nist.sphere_tree import Segment, SphereTree
+from sre.corpora.nist.sphere_tree import SphereSegment, SphereTree
 from sre.corpora.protocol import (
     MIN_SPEAKERS,
     Evaluation,
@@ -18,7 +18,7 @@ from sre.corpora.protocol import (
     held_out_count,
     rank_speakers,
 )
-from sre.corpora.recordings import Recording
+from sre.corpora.recordings import CorpusRecording
 from sre.corpora.seeds import seed_of
 from sre.errors import InputError, parameter
 from sre.io.datadir import GENDER_NAMES, Utterance, read_data_dir
@@ -83,7 +83,9 @@ def read_background(options: BackgroundOptions, links: Path) -> Corpora:
 def hold_out(corpora: Corpora, count: int, max_trials: int) -> tuple[Corpora, Evaluation]:
     """A dev set, and the corpora without its speakers. It comes from the SREs if any were given, as the closest."""
     pool = [name for name in corpora if name.startswith("sre")] or list(corpora)
-    recordings = (Recording(utterance, session=utterance.recording) for name in pool for utterance in corpora[name])
+    recordings = (
+        CorpusRecording(utterance, session=utterance.recording) for name in pool for utterance in corpora[name]
+    )
     speakers = group(recordings, lambda recording: recording.utterance.speaker)
     candidates = rank_speakers(speakers)
     options = ProtocolOptions(dev_speakers=count, enroll_seconds=0, test_seconds=0, max_trials=max_trials)
@@ -136,7 +138,7 @@ def _read_tree(name: str, tree: SphereTree, speaker_list: Path) -> list[Utteranc
             raise InputError(f"{place}: cannot read '{line[:80]}'; expected 'SPEAKER m|f CORPUS SEGMENT SIDE'")
         if fields[2] != name:
             continue
-        gender, segment = GENDER_NAMES[fields[1].lower()], Segment.parse(fields[3], fields[4], place)
+        gender, segment = GENDER_NAMES[fields[1].lower()], SphereSegment.parse(fields[3], fields[4], place)
         speaker = f"{fields[0]}-{gender}"
         if path := tree.find(segment):
             key = f"{speaker}-{name}-{segment}"

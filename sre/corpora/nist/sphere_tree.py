@@ -13,14 +13,14 @@ _HEADER_BYTES = 1024
 
 
 @dataclass(frozen=True)
-class Segment:
+class SphereSegment:
     """One side of a file, as NIST's lists name it."""
 
     stem: str
     side: str  # A or B
 
     @classmethod
-    def parse(cls, path: str, side: str, place: str) -> "Segment":
+    def parse(cls, path: str, side: str, place: str) -> "SphereSegment":
         if side.lower() not in SIDE_NAMES:
             raise InputError(f"{place}: the side is '{side}'; it must be A or B")
         return cls(path.rpartition("/")[2].removesuffix(".sph"), "AB"[SIDE_NAMES[side.lower()]])
@@ -36,12 +36,12 @@ class SphereTree:
         self._by_stem = {path.stem: path for path in reversed(paths)}
         self._paths = set(paths)
 
-    def find(self, segment: Segment, listed: str = "") -> Path | None:
+    def find(self, segment: SphereSegment, listed: str = "") -> Path | None:
         """The file at the path that a list gives under data/, or else any with its name."""
         path = self.root / "data" / f"{listed.removesuffix('.sph')}.sph"
         return path if path in self._paths else self._by_stem.get(segment.stem)
 
-    def utterance(self, key: str, speaker: str, gender: str, segment: Segment, path: Path) -> Utterance:
+    def utterance(self, key: str, speaker: str, gender: str, segment: SphereSegment, path: Path) -> Utterance:
         source, side = listable(path, self.links), "AB".index(segment.side)
         return Utterance(key, speaker, key, source, side=side, channel=self._channel_of(path), gender=gender)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from sre.corpora.nist.sphere_tree import Segment, SphereTree
+from sre.corpora.nist.sphere_tree import SphereSegment, SphereTree
 from sre.corpora.protocol import Evaluation
 from sre.errors import InputError, first_few, parameter
 from sre.io.datadir import GENDER_NAMES, Utterance
@@ -60,7 +60,7 @@ class _Wanted:
     key: str
     speaker: str
     gender: str
-    segment: Segment
+    segment: SphereSegment
     listed: str
 
 
@@ -72,13 +72,17 @@ def _required(path: Path, remedy: str) -> Path:
     return path
 
 
-def _parse_line(place: str, line: str) -> tuple[str, str, list[tuple[Segment, str]]]:
+def _parse_line(place: str, line: str) -> tuple[str, str, list[tuple[SphereSegment, str]]]:
     """`MODEL SEX PATH:SIDE...`. A file of summed sides names none."""
     model, *rest = line.replace(",", " ").split()
     if len(rest) < 2 or rest[0].lower() not in GENDER_NAMES:
         raise InputError(f"{place}: cannot read '{line[:80]}'; expected 'MODEL m|f PATH.sph:SIDE'")
     files = [word.partition(":") for word in rest[1:]]
-    return model, GENDER_NAMES[rest[0].lower()], [(Segment.parse(p, side or "A", place), p) for p, _, side in files]
+    return (
+        model,
+        GENDER_NAMES[rest[0].lower()],
+        [(SphereSegment.parse(p, side or "A", place), p) for p, _, side in files],
+    )
 
 
 def _read_train_list(path: Path, models: set[str]) -> list[_Wanted]:

@@ -30,6 +30,9 @@ class Plda(LinearBackend):
         uncertainty = self.speaker_variances / (1 + counts * self.speaker_variances)
         return self._coefficients(uncertainty * np.array([rows.sum(axis=0) for rows in groups]), 1 + uncertainty)
 
+    def vectors(self, inputs: Sequence[Floats]) -> Floats:
+        return self.transform.extract(inputs)
+
     def embed(self, tests: Sequence[Floats]) -> Floats:
         rows = self.transform.extract(tests)
         return np.hstack([rows, rows**2, has_speech(rows)[:, None]])

@@ -57,6 +57,9 @@ class Svm(LinearBackend):
         models[:, -1] -= np.einsum("ij,j->i", models[:, :-1], self.mean, dtype=np.float64)
         return models
 
+    def vectors(self, inputs: Sequence[Floats]) -> Floats:
+        return self.embed(inputs)[:, :-1]
+
     def embed(self, tests: Sequence[Floats]) -> Floats:
         rows = self.transform.extract(tests)
         return np.hstack([rows, has_speech(rows)[:, None]])

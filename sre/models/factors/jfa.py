@@ -71,6 +71,9 @@ class Jfa(Extractor, LinearBackend):
             rows.append((offsets + diagonal_offsets(self.diagonal, residuals)).reshape(len(group), -1))
         return np.concatenate(rows)
 
+    def vectors(self, inputs: Sequence[Floats]) -> Floats:
+        return self.enroll([[stats] for stats in inputs])
+
     def embed(self, tests: Sequence[Floats]) -> Floats:
         """A row for each test, such that model . test is the linear score (V y + D z)'(f - N U x) / frames."""
         rows: list[Floats] = [np.empty((0, self.row_dim), np.float32)]
