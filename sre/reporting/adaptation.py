@@ -19,7 +19,7 @@ def describe_outcome(outcome: Outcome, pieces: int, labelled: bool) -> str:
     ]
     notes = []
     if not labelled:
-        notes.append("The voices were told apart by the system itself, so these figures are too good.")
+        notes.append("The voices were told apart by the system itself, so these figures are only a guide.")
     elif not outcome.across_sessions:
         notes.append("Few speakers have two sessions, so targets on another day will be accepted less often than here.")
     if outcome.persons < ENOUGH_PERSONS:

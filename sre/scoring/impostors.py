@@ -7,7 +7,8 @@ import numpy as np
 
 from sre.arrays import Floats, Ints
 
-LEAST_TRIALS, LEAST_PAIRS = 10, 3  # That must pass a threshold for its rate to be known.
+LEAST_TRIALS = 10  # That must pass a threshold for its rate to be known.
+LEAST_SHARE_OF_A_PAIR = 0.1  # A rate is not known if less than this share of one pair's trials would make it.
 STEPS_PER_DECADE = 25
 
 
@@ -32,16 +33,13 @@ class Impostors:
 def count_impostors(llrs: Floats, persons: Ints) -> Impostors:
     """From nontarget trials, with the two people of each. Trials of one pair err together, so pairs are the sample."""
     order = np.argsort(-llrs, kind="stable")
-    descending = llrs[order]
-    pair_of = np.unique(persons.min(axis=1) * (persons.max(initial=0) + 1) + persons.max(axis=1), return_inverse=True)[
-        1
-    ]
-    pair_of, sizes = pair_of[order], np.bincount(pair_of)
+    descending, pairs = llrs[order], persons.min(axis=1) * (persons.max(initial=0) + 1) + persons.max(axis=1)
+    _, pair_of, sizes = np.unique(pairs[order], return_inverse=True, return_counts=True)
     ranks = LEAST_TRIALS * 10 ** np.arange(0, np.log10(max(len(llrs), 1) / LEAST_TRIALS), 1 / STEPS_PER_DECADE)
     thresholds, rates = [], []
     for passed in np.unique(np.searchsorted(-descending, -descending[ranks.astype(int) - 1], "right")):
         by_pair = np.bincount(pair_of[:passed], minlength=len(sizes))
-        if np.count_nonzero(by_pair) >= LEAST_PAIRS:
-            thresholds.append(descending[passed - 1])
-            rates.append((passed + np.linalg.norm(by_pair - sizes * passed / len(llrs))) / len(llrs))
+        error = np.linalg.norm(by_pair - sizes * passed / len(llrs))
+        thresholds.append(descending[passed - 1])
+        rates.append(max((passed + error) / len(llrs), LEAST_SHARE_OF_A_PAIR / len(sizes)))
     return Impostors(len(llrs), np.array(thresholds, float), np.maximum.accumulate(np.array(rates, float)))
