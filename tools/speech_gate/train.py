@@ -34,7 +34,7 @@ class Network(nn.Module):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--updates", type=int, default=70000)
+    parser.add_argument("--updates", type=int, default=60000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     parser.add_argument("scenes", type=Path, nargs="+")
     options = parser.parse_args()
