@@ -23,13 +23,14 @@ def main(
     prior: Annotated[float, "Effective target prior of the training loss"] = FusionOptions.prior,
 ) -> None:
     # They import every kind of model, which would slow --help.
+    from sre.system.jobs import count_jobs
     from sre.system.packing import find_models
     from sre.system.short_cuts import calibrate_on_cuts
     from sre.system.system import System
 
     options = FusionOptions(prior=prior)
     system = System(*find_models(exp, fusion, timing_front_end))
-    calibrated = calibrate_on_cuts(system, exp / "data", options.prior)
+    calibrated = calibrate_on_cuts(system, exp / "data", options.prior, count_jobs(None))
     save_model(fusion_out, calibrated, "")
 
 

@@ -72,9 +72,12 @@ class Cohort:
     def test_moments(self, tests: Floats, sides: Traits) -> Moments | None:
         return None if self.method == "z" else self._against(self.models, tests, sides, self.method == "zt")
 
+    def raw_scores(self, rows: Floats, members: Members) -> Floats:
+        return rows @ members.rows.T
+
     def _against(self, members: Members | None, rows: Floats, sides: Traits, second: bool) -> Moments:
         assert members
-        scores: Floats = rows @ members.rows.T
+        scores = self.raw_scores(rows, members)
         if second:
             assert self.inner
             scores = self.inner.standardise(scores, np.arange(len(members.rows)), sides.group[:, None])

@@ -10,11 +10,12 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.vad.acoustics import BACKED, ECHO, SECONDS, SPECTRA
+from sre.vad.acoustics import BACKED, DYNAMICS, ECHO, SECONDS, SPECTRA
 
-PARTS = SPECTRA, ECHO
+PARTS = SPECTRA, ECHO, DYNAMICS
 RIDGE = 0.003
 USUAL_SHARE = 0.995  # Of development trials.
+LEEWAYS = 1.25, 2.0, 1.2  # For each part: a speaker shares more with themselves than impostors do.
 NATS_PER_SHARED = 0.3
 FAR_APART = 2.0
 TRIALS_PER_BLOCK = 1 << 14
@@ -30,8 +31,8 @@ class Usual:
     mean: Floats  # 2 x size: of long speech, and the change for each unit of shortness.
     whitening: Floats
     spread: Floats  # The same two terms for the log of the whitened length.
-    most_shared: float = 0.0  # Among development impostors.
-    most_apart: float = 0.0  # Among development trials.
+    most_shared: float = 0.0
+    most_apart: float = 0.0
 
     def departures(self, acoustics: Floats, part: slice) -> Floats:
         terms = _terms(acoustics)
@@ -100,10 +101,10 @@ def with_limits(
     """With limits that are at least as wide as these trials need, and as chance alone would."""
     rows = np.random.default_rng(0).permutation(len(is_target))[:MOST_FITTED_TRIALS]
     parts = []
-    for usual, part in zip(familiarity.parts, PARTS):
+    for usual, part, leeway in zip(familiarity.parts, PARTS, LEEWAYS):
         shared, apart = _compare(usual, part, models, tests, model_index[rows], test_index[rows])
         size = len(usual.whitening)
-        most_shared = max(_quantile(shared[~is_target[rows]]), usual.most_shared, 2 * np.sqrt(size))
+        most_shared = max(leeway * _quantile(shared[~is_target[rows]]), usual.most_shared, 2 * np.sqrt(size))
         most_apart = max(_quantile(apart), usual.most_apart, 4 * size)
         parts.append(replace(usual, most_shared=most_shared, most_apart=most_apart))
     return Familiarity(tuple(parts))

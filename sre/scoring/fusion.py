@@ -35,7 +35,7 @@ class Fusion:
     short_speech: ShortSpeech | None = None
     impostors: Impostors | None = None
     familiarity: Familiarity | None = None
-    scale: float = 1.0  # With `shift`, the calibration for another domain.
+    scale: float = 1.0  # With `shift`, it corrects the combiners for another domain, or for a small dev set.
     shift: float = 0.0
 
     @property

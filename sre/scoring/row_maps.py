@@ -15,7 +15,8 @@ from sre.scoring.cohort import Cohort, Members
 
 MOST_DIRECTIONS = 20
 USUAL_VARIANCE = 0.02  # Of unit vectors along one direction. A direction with more has its weight lowered.
-MEMBERS_EACH = 3  # A speaker who is enrolled later must not fill the top of the cohort.
+SHARED_BY = 2  # People, at the least, for a direction between them to be the domain's.
+MEMBERS_EACH = 3
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,33 @@ class BackendAdaptation:
     models: RowMap
     tests: RowMap | None  # None where tests and models have the same rows.
 
+    def centring(self) -> "BackendAdaptation":
+        """The part that does not depend on who is who."""
+        models, tests = (
+            m and RowMap(m.offset, m.directions[:0], m.removed[:0], None) for m in (self.models, self.tests)
+        )
+        assert models
+        return BackendAdaptation(models, tests)
+
     def extended(self, cohort: Cohort) -> Cohort:
         """ZT and TZ stay as they are: their members are normalised by each other, and their owners are not kept."""
-        models = _joined(cohort.models, self.models.members)
-        return replace(cohort, models=models, impostors=_joined(cohort.impostors, (self.tests or self.models).members))
+        if not (members := self.models.members or (self.tests and self.tests.members)):
+            return cohort
+        impostors = _joined(cohort.impostors, (self.tests or self.models).members)
+        return _Extended(cohort.method, cohort.top, _joined(cohort.models, members), impostors, None, len(members.rows))
+
+
+@dataclass(frozen=True)
+class _Extended(Cohort):
+    """Its last members are the domain's. The speaker may be one of them, so the nearest few are left out."""
+
+    joined: int = 0
+
+    def raw_scores(self, rows: Floats, members: Members) -> Floats:
+        scores = super().raw_scores(rows, members)
+        own = scores[:, -self.joined :]
+        np.put_along_axis(own, np.argsort(own, axis=1)[:, -MEMBERS_EACH:], np.nan, axis=1)
+        return scores
 
 
 @dataclass(frozen=True)
@@ -94,17 +118,24 @@ def _fit_map(rows: Floats, known: Members | None, traits: Traits, persons: Ints,
 
     directions, removed = rows[:0], np.zeros(0, np.float32)
     if are_unit:
-        weighted = (rows - centre) * np.sqrt(shares.mean(axis=0))[:, None]
-        variances, mixtures = (each[..., -MOST_DIRECTIONS:] for each in np.linalg.eigh(weighted @ weighted.T))
-        directions = unit_length(mixtures.T @ weighted)
-        # With few people each is a direction of their own, which must stay.
-        beyond = np.maximum(variances, 0) * len(means) / (len(means) + MOST_DIRECTIONS / 2)
-        removed = (1 - 1 / np.sqrt(1 + beyond / USUAL_VARIANCE)).astype(np.float32)
+        # A direction must not be one person's own, since those who are enrolled later may be among these.
+        apart = (means - centre) / np.sqrt(len(means))
+        variances, between = _principal(apart)
+        shared = np.maximum(variances - SHARED_BY * (apart**2).sum(axis=1).max(), 0)
+        within = (rows - means[person_of]) * np.sqrt(shares.mean(axis=0))[:, None]
+        variances, directions = _principal(np.vstack([within, between * np.sqrt(shared)[:, None]]))
+        removed = (1 - 1 / np.sqrt(1 + variances / USUAL_VARIANCE)).astype(np.float32)
     row_map = RowMap(offset.astype(np.float32), directions, removed, None)
     if not (known and joins):
         return row_map
     chosen = np.concatenate([np.flatnonzero(person_of == person)[:MEMBERS_EACH] for person in range(len(counts))])
     return replace(row_map, members=Members(row_map.apply(rows[chosen], are_unit), traits.take(chosen)))
+
+
+def _principal(rows: Floats) -> tuple[Floats, Floats]:
+    """The largest sums of squares along a direction, and those directions."""
+    variances, mixtures = (each[..., -MOST_DIRECTIONS:] for each in np.linalg.eigh(rows @ rows.T))
+    return np.maximum(variances, 0), unit_length(mixtures.T @ rows).astype(np.float32)
 
 
 def _joined(first: Members | None, second: Members | None) -> Members | None:

@@ -25,7 +25,7 @@ from sre.system.system import System
 LEAST_PERSONS = 4
 MODELS_EACH = 3  # A person's longest pieces serve as enrolments.
 SPLITS = 3  # Of the people into two halves, each of which is scored by an adaptation to the other.
-SAME_PERSON_LLR = 2.0  # Without labels, groups of recordings that match this well on average are one person.
+SAME_PERSON_LLR = 0.5  # Without labels, groups of recordings that match this well on average are one person.
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,8 @@ class _Domain:
         """By average linkage, once the domain's offset is gone."""
         count = len(self._pieces)
         models, tests = np.divmod(np.arange(count**2), count)
-        centred = self._system.adapted(self.fit(np.ones(count, bool)))
+        fitted = self.fit(np.ones(count, bool))
+        centred = self._system.adapted(replace(fitted, branches=tuple(b and b.centring() for b in fitted.branches)))
         llrs = centred.fusion.llrs(self._evidence(centred, models, tests)).reshape(count, count)
         llrs = (llrs + llrs.T) / 2
         # Most pairs are strangers, so if the usual pair matches, that is the domain's doing.

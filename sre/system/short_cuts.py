@@ -1,14 +1,16 @@
 """Calibrates a system's fusion for short speech and for unfamiliar audio, on cuts of the recordings."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from sre.arrays import Floats, Ints
 from sre.corpora.seeds import generator_of
+from sre.data.coverage import LEAST_DEV_SPEAKERS
 from sre.errors import InputError
 from sre.io.datadir import Utterance, by_speaker, read_data_dir
 from sre.io.trials import Trials, read_trials
@@ -18,26 +20,29 @@ from sre.scoring.development import Development
 from sre.scoring.familiarity import Familiarity, fit_usual, with_limits
 from sre.scoring.fusion import Fusion
 from sre.scoring.short_speech import fit_short_speech, with_caution
+from sre.system.analyses import tasks_of
 from sre.system.hearing import Heard
+from sre.system.jobs import in_jobs
 from sre.system.lineup import Lineup, acoustics_of
-from sre.system.system import Analysed, System
+from sre.system.system import Analysed, System, in_batches
 from sre.training.fusion import persons_of
 from sre.training.subsets import spread_over_speakers
 from sre.vad.acoustics import describe
 from sre.vad.level import RATE
 
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 MOST_MODELS, MOST_TESTS = 96, 192
 CUTS_EACH = 3
 WHOLE_SHARE = 1 / 3  # Of the recordings, which also serve uncut.
 SHORT_SECONDS = 0.25, 120.0  # The range of the cuts.
-MOST_TRAINING, FAMILIAR_SECONDS = 600, (1.0, 60.0)
+MOST_TRAINING, FAMILIAR_SECONDS = 600, (1.0, 30.0)
 ENOUGH_SHARE = 0.8  # Of the speech in a recording's longest cut, which is mostly over half of the recording.
 LEAST_TRIALS = 100  # Of targets and of nontargets.
 
 
-def calibrate_on_cuts(system: System, data: Path, prior: float) -> Fusion:
+def calibrate_on_cuts(system: System, data: Path, prior: float, nj: int) -> Fusion:
     """The system's fusion, with the calibration that the cuts show."""
     enroll_dir, test_dir = data / "dev_enroll", data / "dev_test"
     trials = read_trials(test_dir / "trials")
@@ -48,13 +53,15 @@ def calibrate_on_cuts(system: System, data: Path, prior: float) -> Fusion:
     model_persons, test_persons = persons_of(trials, test_dir)
     first_of = {utterance.speaker: utterance for utterance in read_data_dir(enroll_dir)[::-1]}
     by_test = {utterance.key: utterance for utterance in read_data_dir(test_dir)}
-    models, model_of = _cuts(system, trials.models, model_persons, first_of, MOST_MODELS)
-    tests, test_of = _cuts(system, trials.tests, test_persons, by_test, MOST_TESTS)
+    models, model_of = _cuts(system, trials.models, model_persons, first_of, MOST_MODELS, nj)
+    tests, test_of = _cuts(system, trials.tests, test_persons, by_test, MOST_TESTS, nj)
 
     rows, model_cut, test_cut = _pairs(trials, model_of, test_of)
     is_target = trials.is_target[rows]
-    fusion = replace(system.fusion, short_speech=None)
-    usual = _usual_in(data / "train") if (~is_target).any() else None
+    # A few people can differ far more, or less, than strangers will.
+    trust = min(1, len(np.unique(model_persons)) / LEAST_DEV_SPEAKERS)
+    fusion = replace(system.fusion, short_speech=None, scale=trust)
+    usual = _usual_in(data / "train", nj) if (~is_target).any() else None
     if usual:
         limited = with_limits(usual, acoustics_of(models), acoustics_of(tests), model_cut, test_cut, is_target)
         fusion = replace(fusion, familiarity=limited)
@@ -72,15 +79,22 @@ def calibrate_on_cuts(system: System, data: Path, prior: float) -> Fusion:
     return replace(fusion, short_speech=with_caution(fit_short_speech(cuts, enough, prior), cuts))
 
 
-def _usual_in(train_dir: Path) -> Familiarity | None:
+def _usual_in(train_dir: Path, nj: int) -> Familiarity | None:
     utterances = {utterance.key: utterance for utterance in read_data_dir(train_dir) if not utterance.augment}
     groups = spread_over_speakers(by_speaker({key: u.speaker for key, u in utterances.items()}), MOST_TRAINING)
     chosen = [utterances[key] for group in groups.values() for key in group]
     each = min(MOST_TRAINING // len(chosen), 8)
-    described = np.array(
-        [describe(cut.gated) for u in progress(chosen) for cut in _cuts_of(u, each, FAMILIAR_SECONDS, 0)]
-    )
-    return fit_usual(described, len(chosen)) if len(described) and described.any() else None
+
+    def described(task: list[int]) -> list[Floats]:
+        return [describe(cut.gated) for number in task for cut in _cuts_of(chosen[number], each, FAMILIAR_SECONDS, 0)]
+
+    acoustics = np.array(_over_jobs(described, chosen, nj))
+    return fit_usual(acoustics, len(chosen)) if acoustics.any() else None
+
+
+def _over_jobs(work: Callable[[list[int]], list[Result]], utterances: Sequence[Utterance], nj: int) -> list[Result]:
+    tasks = tasks_of(range(len(utterances)), utterances, nj)
+    return [result for results in progress(in_jobs(work, tasks, nj), len(tasks)) for result in results]
 
 
 def _longest_of_each(cuts: Sequence[Analysed], sources: Ints) -> Floats:
@@ -90,7 +104,7 @@ def _longest_of_each(cuts: Sequence[Analysed], sources: Ints) -> Floats:
 
 
 def _cuts(
-    system: System, names: Sequence[str], persons: Ints, utterances: Mapping[str, Utterance], most: int
+    system: System, names: Sequence[str], persons: Ints, utterances: Mapping[str, Utterance], most: int, nj: int
 ) -> tuple[list[Analysed], Ints]:
     """Cuts with speech from some of these models or tests, and the index of the name that each comes from."""
     by_person: dict[str, list[str]] = {}
@@ -98,15 +112,21 @@ def _cuts(
         by_person.setdefault(str(person), []).append(name)
     chosen = sorted(name for group in spread_over_speakers(by_person, most).values() for name in group)
     position = {name: index for index, name in enumerate(names)}
-    sources: list[int] = []
 
-    def heard() -> Iterator[Heard]:
-        for name in progress(chosen):
-            for cut in _cuts_of(utterances[name], CUTS_EACH, SHORT_SECONDS, WHOLE_SHARE):
-                sources.append(position[name])
-                yield cut
+    def analysed(task: list[int]) -> list[tuple[int, Analysed]]:
+        cuts = (
+            (chosen[number], cut)
+            for number in task
+            for cut in _cuts_of(utterances[chosen[number]], CUTS_EACH, SHORT_SECONDS, WHOLE_SHARE)
+        )
+        return [
+            (position[name], cut)
+            for batch in in_batches(cuts, lambda pair: pair[1].seconds)
+            for (name, _), cut in zip(batch, system.analyse([cut for _, cut in batch]))
+            if cut.seconds
+        ]
 
-    found = [(source, cut) for cut, source in zip(system.analyse_each(heard()), sources) if cut.seconds]
+    found = _over_jobs(analysed, [utterances[name] for name in chosen], nj)
     return [cut for _, cut in found], np.array([source for source, _ in found], int)
 
 
