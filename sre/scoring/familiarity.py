@@ -4,45 +4,56 @@ Two recordings that depart from the training audio in the same way match for tha
 differ more than any development pair did fail to match for that reason.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from sre.arrays import Floats, Ints, Mask
-from sre.vad.acoustics import BACKED, DYNAMICS, ECHO, SECONDS, SPECTRA
+from sre.vad.acoustics import BACKED, SECONDS, SOUND
 
-PARTS = SPECTRA, ECHO, DYNAMICS
-RIDGE = 0.003
+RIDGE = 0.04
 USUAL_SHARE = 0.995  # Of development trials.
-LEEWAYS = 1.25, 2.0, 1.2  # For each part: a speaker shares more with themselves than impostors do.
-NATS_PER_SHARED = 0.3
+# For the two views. A speaker shares more with themselves than impostors do, so the limits lie above the impostors'.
+LEEWAYS, NATS_PER_SHARED = np.array([2.5, 1.2]), np.array([0.15, 0.5])
+LEAST_APART = 0.25  # For each dimension. Closer than this, the two sides are the same audio, chance and all.
 FAR_APART = 2.0
-TRIALS_PER_BLOCK = 1 << 14
+TRIALS_PER_BLOCK = 1 << 13
 MOST_FITTED_TRIALS = 50_000
 
 
 @dataclass(frozen=True)
-class Usual:
-    """A Gaussian of one part of the acoustics, whose mean and scale depend on the seconds of speech."""
+class Familiarity:
+    """A Gaussian of the acoustics, whose mean and scale depend on the seconds of speech."""
 
-    kind: ClassVar[str] = "usual_acoustics"
+    kind: ClassVar[str] = "familiarity"
 
     mean: Floats  # 2 x size: of long speech, and the change for each unit of shortness.
-    whitening: Floats
-    spread: Floats  # The same two terms for the log of the whitened length.
-    most_shared: float = 0.0
-    most_apart: float = 0.0
+    spread: Floats  # The same two terms for the log of a departure's length.
+    views: tuple[Floats, ...]  # Two whitenings: of every direction, and of those in which degraded audio lies.
+    most_shared: Floats  # In each view.
+    most_apart: Floats
 
-    def departures(self, acoustics: Floats, part: slice) -> Floats:
+    def departures(self, acoustics: Floats) -> Floats:
         terms = _terms(acoustics)
-        return (acoustics[:, part] - terms @ self.mean) @ self.whitening / np.exp(terms @ self.spread)[:, None]
+        return (acoustics[:, SOUND] - terms @ self.mean) / np.exp(terms @ self.spread)[:, None]
 
-
-@dataclass(frozen=True)
-class Familiarity:
-    kind: ClassVar[str] = "familiarity"
-    parts: tuple[Usual, ...]
+    def compare(self, models: Floats, tests: Floats, model_index: Ints, test_index: Ints) -> tuple[Floats, Floats]:
+        """Trials x views: the square of the departure that both sides have, and that of their distance."""
+        shared, apart = np.zeros((2, len(model_index), len(self.views)))
+        sides = self.departures(models), self.departures(tests)
+        for number, view in enumerate(self.views):
+            first, second = (side @ view for side in sides)
+            products = np.zeros(len(model_index))
+            for start in range(0, len(products), TRIALS_PER_BLOCK):
+                rows = slice(start, start + TRIALS_PER_BLOCK)
+                products[rows] = np.einsum("ij,ij->i", first[model_index[rows]], second[test_index[rows]])
+            squares = np.array([(first**2).sum(axis=1)[model_index], (second**2).sum(axis=1)[test_index]]) + 1e-9
+            # One very odd recording has a large product with anything, so the longer departure is cut to the shorter.
+            shared[:, number] = products * np.sqrt(squares.min(axis=0) / squares.max(axis=0))
+            apart[:, number] = squares.sum(axis=0) - 2 * products
+        return shared * np.minimum(apart[:, :1] / (LEAST_APART * len(self.mean.T)), 1), apart
 
 
 @dataclass(frozen=True)
@@ -59,73 +70,59 @@ def temper(
     """`models` and `tests` are acoustics, with zeros where they are not known. A ratio only ever moves towards 0."""
     are_backed = (llrs > 0) & (models[model_index, BACKED] > 0) & (tests[test_index, BACKED] > 0)
     llrs = np.where(are_backed, 0, llrs)
-    excess, apart = np.zeros(len(llrs)), np.ones(len(llrs))
-    known = (models[model_index, SECONDS] > 0) & (tests[test_index, SECONDS] > 0)
-    for usual, part in zip(familiarity.parts if familiarity else (), PARTS):
-        shared, distances = _compare(usual, part, models, tests, model_index, test_index)
-        excess += known * np.maximum(shared - usual.most_shared, 0)
-        apart = np.maximum(apart, known * distances / usual.most_apart)
-    discounts = np.clip(llrs, 0, NATS_PER_SHARED * excess)
+    discounts, apart = np.zeros(len(llrs)), np.ones(len(llrs))
+    if familiarity:
+        known = (models[model_index, SECONDS] > 0) & (tests[test_index, SECONDS] > 0)
+        shared, distances = familiarity.compare(models, tests, model_index, test_index)
+        discounts = np.clip(llrs, 0, known * (np.maximum(shared - familiarity.most_shared, 0) @ NATS_PER_SHARED))
+        apart = np.maximum(known * (distances / familiarity.most_apart).max(axis=1), 1)
     return Tempered(np.where(llrs > 0, llrs - discounts, llrs / apart), are_backed, discounts, apart > FAR_APART)
 
 
-def fit_usual(acoustics: Floats, recordings: int) -> Familiarity:
-    """From cuts of so many recordings."""
-    acoustics, parts = acoustics[acoustics[:, SECONDS] > 0].astype(np.float64), []
+def fit_familiarity(acoustics: Floats, recordings: int, degraded: Sequence[Floats]) -> Familiarity:
+    """From cuts of so many recordings. Each degradation has pairs x 2 acoustics: of a cut before and after it."""
+    acoustics = acoustics[acoustics[:, SECONDS] > 0].astype(np.float64)
     terms = _terms(acoustics)
-    for part in PARTS:
-        mean = np.linalg.lstsq(terms, acoustics[:, part], rcond=None)[0]
-        residuals = acoustics[:, part] - terms @ mean
-        covariance = residuals.T @ residuals / len(residuals)
-        ridge = RIDGE + (len(covariance) / (len(covariance) + recordings)) ** 3
-        whitening = _whitening(covariance + np.diag(ridge * np.diag(covariance) + 1e-6))
-        lengths = np.log(((residuals @ whitening) ** 2).mean(axis=1) + 1e-3) / 2
-        parts.append(Usual(mean, whitening, np.linalg.lstsq(terms, lengths, rcond=None)[0]))
-    return Familiarity(tuple(parts))
+    mean = np.linalg.lstsq(terms, acoustics[:, SOUND], rcond=None)[0]
+    residuals = acoustics[:, SOUND] - terms @ mean
+    covariance = residuals.T @ residuals / len(residuals)
+    ridge = RIDGE + (len(covariance) / (len(covariance) + recordings)) ** 3
+    whitening = _whitening(covariance + np.diag(ridge * np.diag(covariance) + 1e-6))
+    spread = np.linalg.lstsq(terms, np.log(((residuals @ whitening) ** 2).mean(axis=1) + 1e-3) / 2, rcond=None)[0]
+    plain = Familiarity(mean, spread, (), np.zeros(2), np.zeros(2))
 
-
-def widened(familiarity: Familiarity, acoustics: Floats) -> Familiarity:
-    """Centred on another domain, whose own variation is added, since a few of its microphones do not show all."""
-    parts = []
-    for usual, part in zip(familiarity.parts, PARTS):
-        residuals = acoustics[:, part] - _terms(acoustics) @ usual.mean
-        covariance = np.linalg.inv(usual.whitening @ usual.whitening.T) + np.cov(residuals.T, bias=True)
-        mean = usual.mean + np.outer([1, 0], residuals.mean(axis=0))
-        parts.append(replace(usual, mean=mean, whitening=_whitening(covariance)))
-    return Familiarity(tuple(parts))
+    spoken = [pairs[(pairs[:, :, SECONDS] > 0).all(axis=1)] for pairs in degraded]
+    moves = [(plain.departures(p[:, 1]) - plain.departures(p[:, 0])).mean(axis=0) for p in spoken if len(p)]
+    directions = np.linalg.qr((np.reshape(moves, (-1, len(whitening))) @ whitening).T)[0]
+    sizes = np.array([len(whitening), len(moves) + 1])
+    # Chance alone would reach these.
+    return Familiarity(mean, spread, (whitening, whitening @ directions), 2 * np.sqrt(sizes), 4.0 * sizes)
 
 
 def with_limits(
     familiarity: Familiarity, models: Floats, tests: Floats, model_index: Ints, test_index: Ints, is_target: Mask
 ) -> Familiarity:
-    """With limits that are at least as wide as these trials need, and as chance alone would."""
+    """With limits that are at least as wide as these trials need."""
     rows = np.random.default_rng(0).permutation(len(is_target))[:MOST_FITTED_TRIALS]
-    parts = []
-    for usual, part, leeway in zip(familiarity.parts, PARTS, LEEWAYS):
-        shared, apart = _compare(usual, part, models, tests, model_index[rows], test_index[rows])
-        size = len(usual.whitening)
-        most_shared = max(leeway * _quantile(shared[~is_target[rows]]), usual.most_shared, 2 * np.sqrt(size))
-        most_apart = max(_quantile(apart), usual.most_apart, 4 * size)
-        parts.append(replace(usual, most_shared=most_shared, most_apart=most_apart))
-    return Familiarity(tuple(parts))
+    shared, apart = familiarity.compare(models, tests, model_index[rows], test_index[rows])
+    return replace(
+        familiarity,
+        most_shared=np.maximum(familiarity.most_shared, LEEWAYS * _usual_top(shared[~is_target[rows]])),
+        most_apart=np.maximum(familiarity.most_apart, _usual_top(apart)),
+    )
 
 
-def _compare(
-    usual: Usual, part: slice, models: Floats, tests: Floats, model_index: Ints, test_index: Ints
-) -> tuple[Floats, Floats]:
-    """For each trial, the square of the departure that both sides have, and that of their distance."""
-    first, second = usual.departures(models, part), usual.departures(tests, part)
-    products = np.zeros(len(model_index))
-    for start in range(0, len(products), TRIALS_PER_BLOCK):
-        rows = slice(start, start + TRIALS_PER_BLOCK)
-        products[rows] = np.einsum("ij,ij->i", first[model_index[rows]], second[test_index[rows]])
-    squares = np.array([(first**2).sum(axis=1)[model_index], (second**2).sum(axis=1)[test_index]]) + 1e-9
-    # One very odd recording has a large product with anything, so the longer departure is cut to the shorter.
-    return products * np.sqrt(squares.min(axis=0) / squares.max(axis=0)), squares.sum(axis=0) - 2 * products
+def widened(familiarity: Familiarity, acoustics: Floats) -> Familiarity:
+    """Centred on another domain, whose own variation is added, since a few of its microphones do not show all."""
+    offset = (acoustics[:, SOUND] - _terms(acoustics) @ familiarity.mean).mean(axis=0)
+    centred = replace(familiarity, mean=familiarity.mean + np.outer([1, 0], offset))
+    seen = [centred.departures(acoustics) @ view for view in familiarity.views]
+    changes = (_whitening(np.eye(len(rows.T)) + rows.T @ rows / len(rows)) for rows in seen)
+    return replace(centred, views=tuple(view @ change for view, change in zip(familiarity.views, changes)))
 
 
-def _quantile(values: Floats) -> float:
-    return float(np.quantile(values, USUAL_SHARE)) if len(values) else 0.0
+def _usual_top(values: Floats) -> Floats:
+    return np.quantile(values, USUAL_SHARE, axis=0) if len(values) else np.zeros(values.shape[1])
 
 
 def _whitening(covariance: Floats) -> Floats:

@@ -4,10 +4,11 @@ import logging
 import os
 import pickle
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,11 +19,14 @@ from sre.io.decoding import is_stream
 from sre.io.fingerprints import fingerprint_of
 from sre.io.streams import split_offset
 from sre.io.utterances import UtteranceLoader
+from sre.progress import progress
 from sre.system.hearing import Heard, hear_utterance
+from sre.system.jobs import in_jobs
 from sre.system.system import Analysed, System
 from sre.vad.level import RATE
 
 log = logging.getLogger(__name__)
+Result = TypeVar("Result")
 
 TASK_UTTERANCES = 64
 
@@ -72,6 +76,13 @@ def described(utterance: Utterance, channel: str, gender: str, side: str) -> Utt
     """With what a caller says of all the audio. A data directory's own channels and genders stand."""
     number = "AB".index(side) if side else utterance.side
     return replace(utterance, side=number, channel=utterance.channel or channel, gender=utterance.gender or gender)
+
+
+def over_jobs(work: Callable[[list[int]], list[Result]], utterances: Sequence[Utterance], nj: int) -> Iterator[Result]:
+    """`work` takes some positions in `utterances`."""
+    tasks = tasks_of(range(len(utterances)), utterances, nj)
+    for results in progress(in_jobs(work, tasks, nj), len(tasks)):
+        yield from results
 
 
 def tasks_of(numbers: Iterable[int], utterances: Sequence[Utterance], nj: int) -> list[list[int]]:

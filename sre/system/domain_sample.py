@@ -13,9 +13,7 @@ from sre.corpora.recordings import CorpusRecording
 from sre.errors import InputError, first_few
 from sre.io.datadir import Utterance, by_speaker
 from sre.io.lists import read_map
-from sre.progress import progress
-from sre.system.analyses import Analyses, tasks_of
-from sre.system.jobs import in_jobs
+from sre.system.analyses import Analyses, over_jobs
 from sre.system.recogniser import LEAST_TEST_SECONDS
 from sre.system.system import Analysed, System
 from sre.system.verdicts import ONLY_DEMO_VOICES
@@ -60,10 +58,7 @@ def sample_domain(
     utterances = sorted((origin[key][0] for key in keys), key=lambda piece: (piece.source, piece.start))
 
     analyses = Analyses(system, skip_bad_audio)
-    tasks = in_jobs(
-        lambda task: list(analyses.of([utterances[n] for n in task])), tasks_of(range(len(keys)), utterances, nj), nj
-    )
-    analysed = list(progress((piece for task in tasks for piece in task), len(keys)))
+    analysed = list(over_jobs(lambda task: list(analyses.of([utterances[n] for n in task])), utterances, nj))
     spoken = [number for number, piece in enumerate(analysed) if piece.seconds >= LEAST_TEST_SECONDS]
     if dropped := [u.source for u, piece in zip(utterances, analysed) if piece.seconds < LEAST_TEST_SECONDS]:
         log.warning("Leaving out %d piece(s) with under 1 s of speech: %s", len(dropped), first_few(dropped, 3))

@@ -18,9 +18,8 @@ from sre.io.lists import read_map
 from sre.io.specifiers import parse_rspecifier
 from sre.io.tables import Part
 from sre.progress import progress
-from sre.system.analyses import Analyses, described, require_audio, tasks_of
+from sre.system.analyses import Analyses, described, over_jobs, require_audio
 from sre.system.hearing import SPOKEN_SIDE, Heard, hear_channels
-from sre.system.jobs import in_jobs
 from sre.system.system import Analysed, System, in_batches
 from sre.vad.level import RATE
 
@@ -71,7 +70,7 @@ class Embedder:
         utterances = [described(utterance, **known) for utterance in part.select(utterances)]
         if not skip_bad_audio:
             require_audio(name, utterances)
-        return progress(self._of_utterances(utterances, nj, skip_bad_audio), len(utterances))
+        return self._of_utterances(utterances, nj, skip_bad_audio)
 
     def _of_utterances(self, utterances: Sequence[Utterance], nj: int, skip_bad_audio: bool) -> Iterator[Embedded]:
         analyses = Analyses(self.system, skip_bad_audio)
@@ -80,8 +79,7 @@ class Embedder:
             chosen = [utterances[number] for number in task]
             return list(self._embedded(zip([utterance.key for utterance in chosen], analyses.of(chosen))))
 
-        for results in in_jobs(embed, tasks_of(range(len(utterances)), utterances, nj), nj):
-            yield from results
+        return over_jobs(embed, utterances, nj)
 
     def _of_stream(self, recordings: Iterable[tuple[str, Heard]]) -> Iterator[Embedded]:
         for batch in in_batches(recordings, lambda pair: pair[1].seconds):

@@ -1,43 +1,35 @@
 """Calibrates a system's fusion for short speech and for unfamiliar audio, on cuts of the recordings."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from sre.arrays import Floats, Ints
-from sre.corpora.seeds import generator_of
 from sre.data.coverage import LEAST_DEV_SPEAKERS
 from sre.errors import InputError
-from sre.io.datadir import Utterance, by_speaker, read_data_dir
+from sre.io.datadir import Utterance, read_data_dir
 from sre.io.trials import Trials, read_trials
-from sre.io.utterances import UtteranceLoader
-from sre.progress import progress
 from sre.scoring.development import Development
-from sre.scoring.familiarity import Familiarity, fit_usual, with_limits
+from sre.scoring.familiarity import with_limits
 from sre.scoring.fusion import Fusion
 from sre.scoring.short_speech import fit_short_speech, with_caution
-from sre.system.analyses import tasks_of
-from sre.system.hearing import Heard
-from sre.system.jobs import in_jobs
+from sre.system.analyses import over_jobs
+from sre.system.cuts import cuts_of
 from sre.system.lineup import Lineup, acoustics_of
 from sre.system.system import Analysed, System, in_batches
+from sre.system.training_sound import learn_training_sound
 from sre.training.fusion import persons_of
 from sre.training.subsets import spread_over_speakers
-from sre.vad.acoustics import describe
-from sre.vad.level import RATE
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 MOST_MODELS, MOST_TESTS = 96, 192
 CUTS_EACH = 3
 WHOLE_SHARE = 1 / 3  # Of the recordings, which also serve uncut.
 SHORT_SECONDS = 0.25, 120.0  # The range of the cuts.
-MOST_TRAINING, FAMILIAR_SECONDS = 600, (1.0, 30.0)
 ENOUGH_SHARE = 0.8  # Of the speech in a recording's longest cut, which is mostly over half of the recording.
 LEAST_TRIALS = 100  # Of targets and of nontargets.
 
@@ -61,7 +53,7 @@ def calibrate_on_cuts(system: System, data: Path, prior: float, nj: int) -> Fusi
     # A few people can differ far more, or less, than strangers will.
     trust = min(1, len(np.unique(model_persons)) / LEAST_DEV_SPEAKERS)
     fusion = replace(system.fusion, short_speech=None, scale=trust)
-    usual = _usual_in(data / "train", nj) if (~is_target).any() else None
+    usual = learn_training_sound(data / "train", nj) if (~is_target).any() else None
     if usual:
         limited = with_limits(usual, acoustics_of(models), acoustics_of(tests), model_cut, test_cut, is_target)
         fusion = replace(fusion, familiarity=limited)
@@ -77,24 +69,6 @@ def calibrate_on_cuts(system: System, data: Path, prior: float, nj: int) -> Fusi
     lengths = [np.median(_longest_of_each(*side)) for side in ((models, model_of), (tests, test_of))]
     enough = np.maximum(fusion.least_seconds, ENOUGH_SHARE * np.array(lengths))
     return replace(fusion, short_speech=with_caution(fit_short_speech(cuts, enough, prior), cuts))
-
-
-def _usual_in(train_dir: Path, nj: int) -> Familiarity | None:
-    utterances = {utterance.key: utterance for utterance in read_data_dir(train_dir) if not utterance.augment}
-    groups = spread_over_speakers(by_speaker({key: u.speaker for key, u in utterances.items()}), MOST_TRAINING)
-    chosen = [utterances[key] for group in groups.values() for key in group]
-    each = min(MOST_TRAINING // len(chosen), 8)
-
-    def described(task: list[int]) -> list[Floats]:
-        return [describe(cut.gated) for number in task for cut in _cuts_of(chosen[number], each, FAMILIAR_SECONDS, 0)]
-
-    acoustics = np.array(_over_jobs(described, chosen, nj))
-    return fit_usual(acoustics, len(chosen)) if acoustics.any() else None
-
-
-def _over_jobs(work: Callable[[list[int]], list[Result]], utterances: Sequence[Utterance], nj: int) -> list[Result]:
-    tasks = tasks_of(range(len(utterances)), utterances, nj)
-    return [result for results in progress(in_jobs(work, tasks, nj), len(tasks)) for result in results]
 
 
 def _longest_of_each(cuts: Sequence[Analysed], sources: Ints) -> Floats:
@@ -117,7 +91,7 @@ def _cuts(
         cuts = (
             (chosen[number], cut)
             for number in task
-            for cut in _cuts_of(utterances[chosen[number]], CUTS_EACH, SHORT_SECONDS, WHOLE_SHARE)
+            for cut in cuts_of(utterances[chosen[number]], CUTS_EACH, SHORT_SECONDS, WHOLE_SHARE)
         )
         return [
             (position[name], cut)
@@ -126,25 +100,8 @@ def _cuts(
             if cut.seconds
         ]
 
-    found = _over_jobs(analysed, [utterances[name] for name in chosen], nj)
+    found = list(over_jobs(analysed, [utterances[name] for name in chosen], nj))
     return [cut for _, cut in found], np.array([source for source, _ in found], int)
-
-
-def _cuts_of(utterance: Utterance, count: int, seconds: tuple[float, float], whole_share: float) -> Iterator[Heard]:
-    """Their lengths are spread evenly in the logarithm, and depend on the recording's id alone."""
-    try:
-        samples, other = UtteranceLoader(RATE).load(utterance)
-    except InputError as error:  # Only --skip-bad-audio lets a recipe come this far.
-        log.warning("Passing over %s: %s", utterance.key, error)
-        return
-    rng, shortest = generator_of(0, utterance.key), seconds[0] * RATE
-    longest = min(len(samples), seconds[1] * RATE)
-    shares = (np.arange(count) + rng.random(count)) / count
-    lengths: Floats = np.minimum(shortest * (longest / shortest) ** shares, len(samples))
-    for length in [*lengths.astype(int), *[len(samples)] * (rng.random() < whole_share)]:
-        start = rng.integers(len(samples) - length + 1)
-        cut = np.s_[start : start + length]
-        yield Heard.of(samples[cut], None if other is None else other[cut], utterance.channel, utterance.gender)
 
 
 def _pairs(trials: Trials, model_of: Ints, test_of: Ints) -> tuple[Ints, Ints, Ints]:

@@ -19,8 +19,8 @@ ONE_STRETCH = (
     "without it the llr is {:.2f}"
 )
 BOTH_UNFAMILIAR = (
-    "this audio and the enrolment of {} have a band, noise or room that the system has not learnt, which may be what "
-    "matches; adapt it to such audio with sre-adapt-system"
+    "this audio and the enrolment of {} have a band, noise, codec or room that the system has not learnt, which may "
+    "be what matches; adapt it to such audio with sre-adapt-system"
 )
 FAR_APART = (
     "this audio differs from the enrolment of {} in band, noise or room by more than the system has learnt to "

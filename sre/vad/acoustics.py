@@ -1,48 +1,51 @@
-"""How a recording sounds, whoever speaks: its band, its noise and its room."""
+"""How a recording sounds, whoever speaks: its band, its noise, its codec and its room."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sre.arrays import Floats
-from sre.vad.cues import HELD_CUES, RANGE_CUES
+from sre.arrays import Floats, Ints
+from sre.vad.cues import CUES, NUM_BANDS
 from sre.vad.gate import Gated
 from sre.vad.level import RATE, frame_powers
 
 FINGERPRINT = "acoustics"  # Of a table of them.
-SIZE, BANDS = 256, 32
+SIZE = 256
+BINS, BANDS = 120, 30  # Above 3.75 kHz there is little to see but whether the audio was ever resampled.
 QUIET_FRAMES, LOUD_FRAMES = 24, 48  # At most so many stand for the quietest fifth, and for the louder half.
 
 SECONDS = 0  # That passed the gate.
 BACKED = 1  # Above 0 if music or the like goes on beneath the speech.
-SPECTRA = slice(2, 2 + 2 * BANDS)  # Log powers in the quiet and in the loud frames, less the mean of the second.
-ECHO = slice(SPECTRA.stop, SPECTRA.stop + len(HELD_CUES))  # How long partials stay in place, as a room makes them.
-DYNAMICS = slice(ECHO.stop, ECHO.stop + 3 + len(RANGE_CUES))  # What clipping, compression and noise flatten.
-DIM = DYNAMICS.stop
+SOUND = slice(2, 2 + 3 * BANDS + 3 + CUES - NUM_BANDS)
+DIM = SOUND.stop
 
 _WINDOW = np.hanning(SIZE).astype(np.float32)
-_FLOOR = 1e-8  # Of the loud frames' power.
+_MEANS = {n: np.eye(n, dtype=np.float32).repeat(BINS // n, axis=0) * (n / BINS) for n in (BANDS, BANDS // 2)}
+_FLOOR = np.float32(0.01)
 
 
 def describe(gated: Gated) -> Floats:
     """Zeros if no speech passed."""
-    acoustics = np.zeros(DIM, np.float32)
-    powers = frame_powers(gated.samples, SIZE) + 1e-3
+    powers = frame_powers(gated.samples, SIZE) + _FLOOR
     if len(powers) < 2 or gated.mean_cues is None:
-        return acoustics
+        return np.zeros(DIM, np.float32)
     order, frames = np.argsort(powers), gated.samples[: len(powers) * SIZE].reshape(-1, SIZE)
     quiet = _spread(order[: max(1, len(order) // 5)], QUIET_FRAMES)
     loud = _spread(order[len(order) // 2 :], LOUD_FRAMES)
-    bins = np.fft.rfft(frames[np.concatenate([quiet, loud])] * _WINDOW).view(np.float32)[:, :SIZE] ** 2
-    bands = np.array([part.mean(axis=0) for part in (bins[: len(quiet)], bins[len(quiet) :])]).reshape(2, BANDS, -1)
-    spectra = np.log(bands.sum(axis=2) / (bands[1].sum() + 1e-9) + _FLOOR)
-    peaks, levels = np.log(np.ptp(frames[loud], axis=1) ** 2 + 1e-3), np.log(powers[loud])
-
-    acoustics[SECONDS], acoustics[BACKED] = len(gated.samples) / RATE, gated.has_backing
-    acoustics[SPECTRA], acoustics[ECHO] = (spectra - spectra[1].mean()).ravel(), gated.mean_cues[HELD_CUES]
-    flatness = np.mean(peaks - levels), np.log(peaks.std() + 0.1), np.log(levels.std() + 0.1)
-    acoustics[DYNAMICS] = *flatness, *gated.mean_cues[RANGE_CUES]
-    return acoustics
+    spectra = np.fft.rfft(frames[np.concatenate([loud, quiet])] * _WINDOW)[:, :BINS]
+    bins = spectra.real**2 + spectra.imag**2 + _FLOOR
+    louder, quieter = bins[: len(loud)], bins[len(loud) :]
+    shapes = np.log(np.array([quieter.mean(axis=0), louder.mean(axis=0)]) @ _MEANS[BANDS])
+    wide = np.log(louder @ _MEANS[BANDS // 2])
+    peaks, levels = 2 * np.log(np.ptp(frames[loud], axis=1) + _FLOOR), np.log(powers[loud])
+    return np.concatenate([
+        [len(gated.samples) / RATE, gated.has_backing],
+        (shapes - shapes[1].mean()).ravel(),  # The band, and the noise.
+        np.log(louder).mean(axis=0) @ _MEANS[BANDS // 2] - wide.mean(axis=0),  # Noise fills the gaps between partials.
+        np.log((wide - wide.mean(axis=1, keepdims=True)).std(axis=0) + 0.1),  # A codec switches bands on and off.
+        [np.mean(peaks - levels), np.log(peaks.std() + 0.1), np.log(levels.std() + 0.1)],  # Clipping flattens these.
+        gated.mean_cues[NUM_BANDS:],  # A room holds partials in place.
+    ], dtype=np.float32)  # fmt: skip
 
 
 def pooled(recordings: Sequence[Floats]) -> Floats:
@@ -54,6 +57,6 @@ def pooled(recordings: Sequence[Floats]) -> Floats:
     return mean.astype(np.float32)
 
 
-def _spread(frames: np.ndarray, most: int) -> np.ndarray:
+def _spread(frames: Ints, most: int) -> Ints:
     step = -(-len(frames) // most)
     return frames[step // 2 :: step]

@@ -24,8 +24,6 @@ LOG_PITCHES = np.linspace(np.log(65), np.log(520), 64, dtype=np.float32)
 COMB_BINS = 112
 BLOCK_STEPS = 2000
 CUES = NUM_BANDS + (3 + len(LAGS)) * (len(FINE_EDGES) - 1) + 10
-RANGE_CUES = np.array([CUES - 7, CUES - 6])  # The level against the loudest and the quietest steps nearby.
-HELD_CUES = NUM_BANDS + np.arange(len(FINE_EDGES) - 1, (1 + len(LAGS)) * (len(FINE_EDGES) - 1))
 
 _FLOOR = np.float32(1e-7 / 257)  # Of a bin, as a share of the whole spectrum.
 _TINY = np.float32(1e-12)

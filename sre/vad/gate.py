@@ -1,7 +1,7 @@
 """The speech gate, which goes ahead of every detector: it passes speech with its pauses, and cuts out all else."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -67,16 +67,17 @@ def gate(samples: Floats, other: Floats | None = None, keeps_odd: bool = False) 
         return ungated(samples, other)
     cues = speech_cues(samples)
     odds = log_odds(cues)
+    among = partial(_speech_and_pauses, _sure(odds[SPEECH]), odds[SPEECH] > SURE_ODDS)
     # A step's window reaches into its neighbours, and so does an intruder's first or last sound.
-    speech, passed = _speech_and_pauses(odds[SPEECH], ~_near(_sure(odds[INTRUDER]), 1))
+    speech, passed = among(~_near(_sure(odds[INTRUDER]), 1))
     if not speech.any():
         return Gated(samples[:0], passed, len(samples), other)
-    speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~_near(_loud_pauses(samples, speech, passed), 1))
+    speech, passed = among(passed & ~_near(_loud_pauses(samples, speech, passed), 1))
     backed = _near(_sure(np.where(speech, odds[BACKING], np.minimum(odds[BACKING], 0))), 1)
-    if not _mean_exceeds(backed, speech, BACKED_SHARE):  # There is enough speech without it.
-        speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~backed)
-    if not keeps_odd:
-        speech, passed = _speech_and_pauses(odds[SPEECH], passed & ~odd_steps(cues, speech))
+    if backed.any() and not _mean_exceeds(backed, speech, BACKED_SHARE):  # There is enough speech without it.
+        speech, passed = among(passed & ~backed)
+    if not keeps_odd and (odd := odd_steps(cues, speech)).any():
+        speech, passed = among(passed & ~odd)
 
     kept = normalise_level(_cut(samples, passed), FAINTEST_POWER)
     is_demo_voice = _mean_exceeds(odds[DEMO_VOICE] > 0, speech, DEMO_SHARE)
@@ -90,10 +91,10 @@ def ungated(samples: Floats, other: Floats | None = None) -> Gated:
     return Gated(normalise_level(samples), np.ones(-(-len(samples) // STEP), bool), len(samples), other)
 
 
-def _speech_and_pauses(odds: Floats, allowed: Mask) -> tuple[Mask, Mask]:
+def _speech_and_pauses(is_spoken: Mask, is_sure: Mask, allowed: Mask) -> tuple[Mask, Mask]:
     """The allowed steps that are speech, and those together with the pauses that touch them."""
-    speech = allowed & _sure(odds)
-    passed = _runs_with(allowed & _near(speech, PAUSE_STEPS), speech & (odds > SURE_ODDS), SURE_STEPS)
+    speech = allowed & is_spoken
+    passed = _runs_with(allowed & _near(speech, PAUSE_STEPS), speech & is_sure, SURE_STEPS)
     return speech & passed, passed
 
 
@@ -105,7 +106,8 @@ def _loud_pauses(samples: Floats, speech: Mask, passed: Mask) -> Mask:
 
 
 def _sure(odds: Floats) -> Mask:
-    return _runs_with(odds > 0, odds > SURE_ODDS, 1)
+    peaks = odds > SURE_ODDS
+    return _runs_with(odds > 0, peaks, 1) if peaks.any() else peaks
 
 
 def _mean_exceeds(values: Mask | Floats, among: Mask, share: float) -> bool:
@@ -113,7 +115,7 @@ def _mean_exceeds(values: Mask | Floats, among: Mask, share: float) -> bool:
 
 
 def _near(flags: Mask, steps: int) -> Mask:
-    return centred_sums(flags.astype(np.float32), steps) > 0
+    return centred_sums(flags.astype(np.float32), steps) > 0 if flags.any() else flags
 
 
 def _runs_with(flags: Mask, marks: Mask, least: int) -> Mask:

@@ -45,5 +45,7 @@ audio=("$exp"/corpus/audio/eval001/{enroll*-landline,test*-cellular}.wav)
 cp "${audio[-1]}" "$out/test.wav"
 sre-enroll --channel=landline "$out/system" "$out/speakers" sample "${audio[0]}"
 sre-verify --json --channel=cellular "$out/system" "$out/speakers" sample "$out/test.wav" >"$out/verdict.json"
+sre-adapt-system "$out/system" "$data/train" "$out/adapted"
+sre-verify --json --channel=cellular "$out/adapted" "$out/speakers" sample "$out/test.wav" >"$out/adapted.json"
 rm "$out/speakers/.lock"
 echo "key [ 0 0.5 1.5 ]" | sre-copy-feats --fingerprint=sample ark:- "ark:$out/table.ark"

@@ -21,10 +21,12 @@ TEMPORARY = {"gmm_accumulator", "ubm_checkpoint", "factor_training", "factor_acc
 every_release = pytest.mark.parametrize("samples", RELEASES, ids=lambda path: path.name)
 
 
-@every_release
-def test_a_stored_system_and_speaker_give_the_recorded_score(samples):
-    recorded = json.loads((samples / "verdict.json").read_text())
-    recogniser = Recogniser(samples / "system", samples / "speakers")
+@pytest.mark.parametrize(
+    "record", sorted(Path(__file__).parent.glob("v*/*.json")), ids=lambda p: p.parent.name + p.stem
+)
+def test_a_stored_system_and_speaker_give_the_recorded_score(record):
+    samples, recorded = record.parent, json.loads(record.read_text())
+    recogniser = Recogniser(samples / {"verdict": "system"}.get(record.stem, record.stem), samples / "speakers")
     verdict = recogniser.verify("sample", samples / "test.wav", channel="cellular")
     assert verdict.llr == pytest.approx(recorded["llr"], abs=0.01)
 

@@ -152,3 +152,12 @@ def test_nan_is_never_written(tmp_path):
     with pytest.raises(InputError, match="a y scored nan"):
         write_scores(tmp_path / "scores", trials_of([("a", "x"), ("a", "y")]), np.array([1, np.nan]))
     assert not list(tmp_path.iterdir())
+
+
+def test_labels_may_come_first_as_in_voxceleb(tmp_path):
+    (tmp_path / "trials").write_bytes(b"\xef\xbb\xbf1 a/1.wav b/2.wav\r\n\r\n0\ta/1.wav  c/3.wav\r\n")
+    trials = read_trials(tmp_path / "trials")
+    assert (trials.models, trials.tests) == (["a/1.wav"], ["b/2.wav", "c/3.wav"])
+    assert trials.is_target.tolist() == [True, False]
+    (tmp_path / "trials").write_text("1 0 target\n0 1 nontarget\n")
+    assert read_trials(tmp_path / "trials").models == ["1", "0"]

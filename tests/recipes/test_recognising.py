@@ -142,7 +142,7 @@ def test_a_match_that_rests_on_one_stretch_is_undecided(system, tmp_path, monkey
     monkeypatch.setattr("sre.vad.stereo.gate", ungated)  # As if the gate had never heard such a sound.
     recogniser = Recogniser(system, tmp_path)
     ann, bob = (np.r_[2 * x.std() * OTHER_SOUNDS["beep"], x] / 32768 for x in (demo_voice(0, 12), demo_voice(2, 12)))
-    monkeypatch.setattr(recogniser, "_is_foreign", lambda voice: False)
+    monkeypatch.setattr("sre.system.system.System.is_foreign", lambda system, voice: False)
     recogniser.enroll("ann", (ann, 8000))
     verdict = recogniser.verify("ann", (bob, 8000))
     assert verdict.llr > verdict.threshold and verdict.decision == "undecided" and "one short stretch" in verdict.reason
@@ -168,7 +168,7 @@ def test_the_side_with_the_speech_is_found(system, voices, tmp_path):
     bob, expected = np.resize(bob if bob.ndim == 1 else bob[:, 0], len(ann)), recogniser.verify("ann", voices[0]).llr
     for left, right, side in (0 * ann, ann, ""), (ann, ann, ""), (bob, ann, "B"), (ann, bob, "A"):
         assert recogniser.verify("ann", (np.c_[left, right], 8000), side=side).llr == pytest.approx(expected, abs=1e-3)
-    with pytest.raises(InputError, match=r"different voices.*--side"):
+    with pytest.raises(InputError, match=r"different voices.*side='A'"):
         recogniser.verify("ann", (np.c_[ann, bob], 8000))
 
 

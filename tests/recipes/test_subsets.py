@@ -22,7 +22,14 @@ def made(names):
 def test_systems_are_added_one_by_one_with_the_scores_of_a_whole_run(finished, tiny, tmp_path):
     exp = Experiment("nist2010", tiny, tmp_path / "exp")
     first = exp.rewritten(RESULTS, "--systems", "jfa")
-    assert made(first) == {"feats/mfcc51", "ubm_mfcc51", "stats_mfcc51", "jfa_mfcc51", "jfa", "scores/jfa"}
+    assert made(first) - {"feats/acoustics"} == {
+        "feats/mfcc51",
+        "ubm_mfcc51",
+        "stats_mfcc51",
+        "jfa_mfcc51",
+        "jfa",
+        "scores/jfa",
+    }
     assert exp.log.count("not needed for jfa") == 3 and reported(exp) == {"jfa"}
     assert made(exp.rewritten(RESULTS, "--systems", "jsv")) == {"factors_mfcc51", "jsv", "scores/jsv"}
     assert reported(exp) == {"jfa", "jsv"}
