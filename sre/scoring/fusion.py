@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from sre.arrays import Floats, Mask
-from sre.conditions import Traits, on_route
+from sre.conditions import UNKNOWN, Traits, on_route
 from sre.scoring.development import Evidence
 from sre.scoring.familiarity import Familiarity
 from sre.scoring.impostors import Impostors
@@ -37,6 +37,7 @@ class Fusion:
     familiarity: Familiarity | None = None
     scale: float = 1.0  # With `shift`, it corrects the combiners for another domain, or for a small dev set.
     shift: float = 0.0
+    pooled_lift: float = 0.0  # What cohorts of both genders add to a close impostor, where genders are not known.
 
     @property
     def least_seconds(self) -> Floats:
@@ -63,9 +64,10 @@ class Fusion:
     def llrs(self, evidence: Evidence) -> Floats:
         """A trial without speech gets exactly 0."""
         llrs = np.zeros(len(evidence))
+        lifts = self.pooled_lift * np.mean([evidence.models.gender == UNKNOWN, evidence.tests.gender == UNKNOWN], 0)
         for route, combiner in zip(self.routes, self.combiners):
             rows = evidence.on_route(route) & evidence.has_speech
-            llrs[rows] = self.scale * llrs_in_blocks(combiner, evidence.take(rows)) + self.shift
+            llrs[rows] = self.scale * (llrs_in_blocks(combiner, evidence.take(rows)) - lifts[rows]) + self.shift
         return self.short_speech.apply(llrs, evidence.seconds) * evidence.has_speech if self.short_speech else llrs
 
     def threshold(self, point_name: str, models: Traits, tests: Traits, is_cross: Mask | None = None) -> Floats:

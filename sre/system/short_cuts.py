@@ -12,13 +12,14 @@ from sre.data.coverage import LEAST_DEV_SPEAKERS
 from sre.errors import InputError
 from sre.io.datadir import Utterance, read_data_dir
 from sre.io.trials import Trials, read_trials
-from sre.scoring.development import Development
+from sre.scoring.development import Development, Evidence
 from sre.scoring.familiarity import with_limits
 from sre.scoring.fusion import Fusion
 from sre.scoring.short_speech import fit_short_speech, with_caution
 from sre.system.analyses import over_jobs
 from sre.system.cuts import cuts_of
 from sre.system.lineup import Lineup, acoustics_of
+from sre.system.store import Speaker
 from sre.system.system import Analysed, System, in_batches
 from sre.system.training_sound import learn_training_sound
 from sre.training.fusion import persons_of
@@ -31,6 +32,8 @@ CUTS_EACH = 3
 WHOLE_SHARE = 1 / 3  # Of the recordings, which also serve uncut.
 SHORT_SECONDS = 0.25, 120.0  # The range of the cuts.
 ENOUGH_SHARE = 0.8  # Of the speech in a recording's longest cut, which is mostly over half of the recording.
+LEAST_POOLED_SECONDS = 2.0
+CLOSE_QUANTILES = np.linspace(0.97, 0.997, 10)
 LEAST_TRIALS = 100  # Of targets and of nontargets.
 
 
@@ -60,7 +63,12 @@ def calibrate_on_cuts(system: System, data: Path, prior: float, nj: int) -> Fusi
     if min(is_target.sum(), (~is_target).sum()) < LEAST_TRIALS:
         log.warning("Dev has too few trials to calibrate on short cuts; a cautious fall is assumed for short speech")
         return replace(fusion, short_speech=fusion.assumed_short_speech())
-    evidence = Lineup(system, system.enroll([("", [cut]) for cut in models])).evidence(tests, model_cut, test_cut)
+    speakers = system.enroll([("", [cut]) for cut in models])
+    evidence = Lineup(system, speakers).evidence(tests, model_cut, test_cut)
+    close = np.flatnonzero(~is_target & (evidence.seconds.min(axis=1) >= LEAST_POOLED_SECONDS))
+    if len(close) and evidence.models.gender.all() and evidence.tests.gender.all():
+        lift = _pooled_lift(system, speakers, tests, model_cut[close], test_cut[close], evidence.take(close))
+        fusion = replace(fusion, pooled_lift=lift)
     evidence = replace(evidence, scores=fusion.llrs(evidence)[:, None])
     persons = np.column_stack([model_persons[trials.model_index[rows]], test_persons[trials.test_index[rows]]])
     cuts = Development(evidence, is_target, persons, np.ones(len(rows)))
@@ -69,6 +77,18 @@ def calibrate_on_cuts(system: System, data: Path, prior: float, nj: int) -> Fusi
     lengths = [np.median(_longest_of_each(*side)) for side in ((models, model_of), (tests, test_of))]
     enough = np.maximum(fusion.least_seconds, ENOUGH_SHARE * np.array(lengths))
     return replace(fusion, short_speech=with_caution(fit_short_speech(cuts, enough, prior), cuts))
+
+
+def _pooled_lift(
+    system: System, speakers: list[Speaker], tests: list[Analysed], model_cut: Ints, test_cut: Ints, known: Evidence
+) -> float:
+    """How much higher the closest of these impostors score when nobody's gender is given."""
+    (models, model_index), (used, test_index) = (np.unique(each, return_inverse=True) for each in (model_cut, test_cut))
+    lineup = Lineup(system, [replace(speakers[number], gender="") for number in models])
+    pooled = lineup.evidence([replace(tests[number], gender="") for number in used], model_index, test_index)
+    fusion = replace(system.fusion, short_speech=None)
+    with_genders, without = (np.quantile(fusion.llrs(each), CLOSE_QUANTILES) for each in (known, pooled))
+    return max(0.0, float(np.mean(without - with_genders)))
 
 
 def _longest_of_each(cuts: Sequence[Analysed], sources: Ints) -> Floats:

@@ -202,7 +202,7 @@ def metrics(bench):
         "reordered": "The same with the scores in another order",
     }
     for name, work in works.items():
-        ours = bench.ours("sre-evaluate", "--json=true", at / "trials", at / name)
+        ours = bench.ours("sre-evaluate", "--json=true", "--intervals=false", at / "trials", at / name)
         eers = [json.loads(ours.output)["eer"], *([float(peer.output)] if peer else [])]
         check = "EER " + " and ".join(f"{eer:.2f}%" for eer in eers)
         yield comparison(work, ours, "`compute-eer`, given joined input", peer, 1, check, np.ptp(eers) < 0.2)
