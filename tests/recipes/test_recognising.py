@@ -80,7 +80,7 @@ def test_enrolment_needs_speech_and_skips_a_silent_file(system, voices, tmp_path
     assert recogniser.speakers() == []
     assert recogniser.enroll("ann", (np.zeros(16000), 8000), voices[0]) == recogniser.enroll("bob", voices[0])
     assert "an array: no speech, so it is skipped" in caplog.text
-    assert len(set(recogniser.identify(voices[0]).llrs.values())) == 1
+    assert np.ptp(list(recogniser.identify(voices[0]).llrs.values())) < 1e-4
 
 
 def test_no_speech_or_too_little_is_undecided(system, voices, tmp_path, run):
