@@ -75,6 +75,9 @@ class Bench:
 
     def ours(self, *command, cores=CORES[:1], outputs=None):
         """Time a command with warm caches. A run that compiles kernels is the warm-up, and is done again."""
+        for word in map(str, command):
+            if word.endswith("/out.ark"):  # Rows share this sink, and no program replaces a table of another kind.
+                Path(word.partition(":")[2]).unlink(missing_ok=True)
         self.fill_page_cache(command)
         for _ in range(2):
             if outputs:
