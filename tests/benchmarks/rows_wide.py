@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from sre.io.datadir import Utterance, read_data_dir, write_data_dir
 from sre.io.fingerprints import fingerprint_of
 from sre.io.lists import read_map, write_map
-from sre.io.tables import TableWriter
+from sre.io.tables import TableWriter, read_table
 from sre.io.trials import write_scores, write_trials
 
 HEADER = ("Work", "Large input", "Small, s", "Large, s", "Growth", "Small, MB", "Large, MB", "Rate", "Limit", "Set by")
@@ -109,7 +109,11 @@ def features(bench, times, out):
     yield case("Deltas", ("sre-add-deltas", feats, sink), bytes=4 * 51 * 4)
     yield case("Sliding normalisation", ("sre-apply-cmvn", "--norm-vars=true", "--cmn-window=300", feats, sink))
     yield case("Warping", ("sre-warp-feats", feats, sink), flops=51 * 301)
-    yield case("VAD from features", ("sre-compute-vad-from-feats", feats, f"ark:{out}/vad.ark"), bytes=52 * 4)
+    energies = f"ark:{out}/energies.ark"
+    with TableWriter(energies) as writer:  # The features are normalised, and the detector needs a log energy.
+        for key, matrix in read_table(feats):
+            writer.write(key, np.column_stack([15 + 3 * matrix[:, 0], matrix[:, 1:]]))
+    yield case("VAD from features", ("sre-compute-vad-from-feats", energies, f"ark:{out}/vad.ark"), bytes=52 * 4)
     yield case("Selecting frames", ("sre-select-voiced-frames", feats, f"ark:{out}/vad.ark", sink))
     write_map(str(singles), {key: key for key in keys})
     yield case("Partitioning", ("sre-partition-feats", feats, singles, sink, out / "parts"))
