@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self, TypeVar
 
 from sre.arrays import Floats
+from sre.batching import bounded_batches
 
 Item = TypeVar("Item")
 
@@ -42,15 +43,5 @@ class InputShape:
         return array.shape == self.sizes
 
     def batches(self, items: Iterable[Item], bytes_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-        """Enough at a time for matrix products to pay."""
         limit = FRAME_BATCH_BYTES if self.form == "frames" else INPUT_BATCH_BYTES
-        batch: list[Item] = []
-        size = 0
-        for item in items:
-            batch.append(item)
-            size += bytes_of(item)
-            if size >= limit or len(batch) == BATCH_RECORDS:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+        return bounded_batches(items, bytes_of, limit, BATCH_RECORDS)

@@ -49,11 +49,14 @@ def hear(recording: Recording, channel: str = "", gender: str = "", side: str = 
     for what, value, choices in [("channel", channel, Channel), ("gender", gender, Gender), ("side", side, Side)]:
         if value not in get_args(choices):
             raise InputError(f"unknown {what} {value!r}; use {', '.join(filter(None, get_args(choices)))}")
+    return hear_channels(channels_of(recording), channel, gender, side, label_of(recording))
+
+
+def channels_of(recording: Recording) -> Floats:
+    """At 8 kHz."""
     if isinstance(recording, str | os.PathLike):
-        audio = read_audio(Path(recording), RATE)  # As a Path, it is never run as a command.
-    else:
-        audio = resample(as_audio(recording), RATE)
-    return hear_channels(audio.samples, channel, gender, side, label_of(recording))
+        return read_audio(Path(recording), RATE).samples  # As a Path, it is never run as a command.
+    return resample(as_audio(recording), RATE).samples
 
 
 def hear_channels(channels: Floats, channel: str, gender: str, side: str, label: str) -> Heard:

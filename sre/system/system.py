@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from sre.arrays import Floats
+from sre.batching import bounded_batches
 from sre.conditions import Traits, common_channel
 from sre.errors import InputError
 from sre.io.models import load_model
@@ -166,16 +167,7 @@ class System:
 
 
 def in_batches(items: Iterable[Item], seconds_of: Callable[[Item], float]) -> Iterator[list[Item]]:
-    """Enough at a time for matrix products to pay."""
-    batch, seconds = [], 0.0
-    for item in items:
-        batch.append(item)
-        seconds += seconds_of(item)
-        if len(batch) == BATCH_RECORDINGS or seconds >= BATCH_SECONDS:
-            yield batch
-            batch, seconds = [], 0.0
-    if batch:
-        yield batch
+    return bounded_batches(items, seconds_of, BATCH_SECONDS, BATCH_RECORDINGS)
 
 
 def _load(path: Path, fingerprint: str) -> Any:

@@ -13,13 +13,13 @@ from sre.features.cepstra import CepstralOptions
 from sre.features.chain import FeatureOptions
 from sre.features.deltas import DeltaOptions
 from sre.features.framing import FrameOptions
-from sre.io.audio import raise_for_bad_audio, read_audio, resample
+from sre.io.audio import raise_for_bad_audio
 from sre.io.table_sources import ArrayTable, Table, is_sequence, text_keys
 from sre.io.utterances import pick_side
 from sre.progress import progress
 from sre.system.front_end import FrontEnd, extract_features, make_front_end
-from sre.system.samples import as_audio
-from sre.training.arguments import as_path, is_path
+from sre.system.hearing import channels_of
+from sre.training.arguments import as_path
 from sre.training.trained import ModelLike, Trained, as_stored
 from sre.vad import VadOptions
 from sre.vad.level import RATE
@@ -70,9 +70,8 @@ def compute_features(
 
 def _samples(recording: Any, side: str) -> tuple[Floats, Floats | None]:
     """The speaker's samples, and the other side's."""
-    # As a Path, a name is never run as a command.
-    audio = read_audio(Path(recording), RATE) if is_path(recording) else resample(as_audio(recording), RATE)
-    if len(audio.samples) > 1 and not side:
+    channels = channels_of(recording)
+    if len(channels) > 1 and not side:
         choices = f"{parameter('side', 'A')} or {parameter('side', 'B')}"
-        raise InputError(f"the audio has {len(audio.samples)} channels; choose the speaker's with {choices}")
-    return pick_side(audio.samples, int(side == "B"))
+        raise InputError(f"the audio has {len(channels)} channels; choose the speaker's with {choices}")
+    return pick_side(channels, int(side == "B"))
