@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -82,3 +84,9 @@ def test_without_labels_ratios_fall_until_few_impostors_pass_and_never_rise():
     fusion, trials = distorted_trials(1, 6, 0)
     assert 0.005 < np.mean(lowered(fusion, trials).llrs(trials.evidence) >= SRE08.threshold) < 0.015
     assert lowered(*distorted_trials(0.5, -3, 0)).scale == 1 and lowered(*distorted_trials(0.5, -3, 0)).shift == 0
+
+
+def test_each_side_of_unknown_gender_loses_half_of_the_pooled_lift():
+    fusion = replace(distorted_trials(1, 0, 0)[0], pooled_lift=0.4)
+    models, tests = (Traits.named([""] * 3, genders) for genders in (["m", "m", ""], ["m", "", ""]))
+    assert fusion.fuse(np.full((3, 1), 3.0), models, tests) == pytest.approx([3, 2.8, 2.6])
